@@ -1,0 +1,14 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    globalSetup: "test/support/global-setup.ts",
+    env: { APOLLO_TELEMETRY_DISABLED: "true" },
+    // graphql ships as both CommonJS and ESM, and a schema built by one copy is refused by the other.
+    alias: [{ find: /^graphql$/, replacement: "graphql/index.js" }],
+    maxWorkers: 2,
+    testTimeout: 120_000,
+    hookTimeout: 120_000,
+  },
+});

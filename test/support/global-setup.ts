@@ -1,1 +1,37 @@
-export default function setup() {}
+import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import pg from "pg";
+
+/** Migrates one database, which every hub in the run starts as a copy of. */
+export default async function setup(project) {
+  const serverUrl = process.env.TEST_DATABASE_URL;
+  if (process.env.REQUIRE_SERVER_TESTS && !serverUrl) throw new Error("The race tests need TEST_DATABASE_URL.");
+  const root = mkdtempSync(join(tmpdir(), "hub-test-"));
+  const name = `hub_test_${randomBytes(4).toString("hex")}`;
+  project.provide("template", { root, name });
+  const migrate = (url) =>
+    execFileSync(process.execPath, ["dist/cli/main.js", "migrate"], {
+      env: { IDENTITY_HUB_HOME: join(root, "template"), DATABASE_URL: url, LOG_LEVEL: "silent" },
+      stdio: "pipe",
+    });
+
+  if (!serverUrl) {
+    migrate("");
+    return () => rmSync(root, { recursive: true, force: true });
+  }
+  const admin = new pg.Client(serverUrl);
+  await admin.connect();
+  await admin.query(`create database ${name} encoding 'UTF8' template template0`);
+  migrate(Object.assign(new URL(serverUrl), { pathname: name }).href);
+  await admin.query(`create role ${name} login password '${name}' in role identity_hub_app`);
+  return async () => {
+    const { rows } = await admin.query("select datname from pg_database where starts_with(datname, $1)", [name]);
+    for (const { datname } of rows) await admin.query(`drop database ${datname} with (force)`);
+    await admin.query(`drop role ${name}`);
+    await admin.end();
+    rmSync(root, { recursive: true, force: true });
+  };
+}

@@ -1,0 +1,48 @@
+import type DataLoader from "dataloader";
+import { LRUCache } from "lru-cache";
+import { sharedLoader } from "../batching.js";
+import type { Sql } from "../database/sql.js";
+import { AccessDenied } from "../errors.js";
+import type { Settings } from "../settings/settings.js";
+import type { Caller } from "./caller.js";
+import { digestOf, findCallers } from "./keys.js";
+
+/** How long a revoked key may go on working. */
+const KEY_TTL_MS = 2_000;
+
+const ENVIRONMENT_ADMIN: Caller = {
+  credentialId: "environment",
+  actor: "env:admin",
+  scopes: ["identity:admin"],
+  clearance: "internal",
+};
+
+export class Authenticator {
+  private readonly recent = new LRUCache<string, Caller>({ max: 1_000, ttl: KEY_TTL_MS });
+  private readonly keys: DataLoader<string, Caller | null>;
+  private readonly adminDigest: string | null;
+
+  constructor(sql: Sql, settings: Settings) {
+    this.keys = sharedLoader((digests) => findCallers(sql, digests));
+    this.adminDigest = settings.adminKey === null ? null : digestOf(settings.adminKey);
+  }
+
+  /** The caller behind an `Authorization` header. */
+  async authenticate(header: string | undefined): Promise<Caller> {
+    const credential = /^Bearer +(\S+) *$/i.exec(header ?? "")?.[1];
+    if (credential === undefined) {
+      throw new AccessDenied("UNAUTHENTICATED", "Send a key in the header `Authorization: Bearer KEY`.");
+    }
+    const digest = digestOf(credential);
+    if (digest === this.adminDigest) return ENVIRONMENT_ADMIN;
+    return this.recent.get(digest) ?? this.lookUp(digest);
+  }
+
+  private async lookUp(digest: string): Promise<Caller> {
+    const start = performance.now();
+    const caller = await this.keys.load(digest);
+    if (caller === null) throw new AccessDenied("UNAUTHENTICATED", "The key is unknown or revoked.");
+    this.recent.set(digest, caller, { start });
+    return caller;
+  }
+}

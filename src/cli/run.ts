@@ -1,0 +1,44 @@
+import type { Database } from "../database/database.js";
+import type { Hub } from "../hub.js";
+import { createLog } from "../log.js";
+import { loadSettings } from "../settings/settings.js";
+import { printable } from "../text.js";
+
+/** A line of what the command produces. */
+export function print(line: string): void {
+  process.stdout.write(`${printable(line)}\n`);
+}
+
+/** A line of progress or advice. */
+export function tell(line: string): void {
+  process.stderr.write(`${printable(line)}\n`);
+}
+
+export function stopSignal(): Promise<string> {
+  return new Promise((stopped) => {
+    for (const signal of ["SIGTERM", "SIGINT"]) process.on(signal, () => stopped(signal));
+  });
+}
+
+async function closing<Opened extends { close(): Promise<void> }, Result>(
+  opened: Opened,
+  work: (opened: Opened) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await work(opened);
+  } finally {
+    await opened.close();
+  }
+}
+
+export async function withDatabase<Result>(work: (database: Database) => Promise<Result>): Promise<Result> {
+  const settings = loadSettings(process.env);
+  const { openDatabase } = await import("../hub.js");
+  return closing(await openDatabase(settings, createLog(settings.logLevel)), work);
+}
+
+export async function withHub<Result>(work: (hub: Hub) => Promise<Result>): Promise<Result> {
+  const settings = loadSettings(process.env);
+  const { openHub } = await import("../hub.js");
+  return closing(await openHub(settings, createLog(settings.logLevel)), work);
+}

@@ -1,0 +1,30 @@
+import { HubError, Unavailable } from "../errors.js";
+
+/** SQLSTATE classes and system errors that mean the server is away, full or stopping. */
+const AWAY_CODE = /^(08|53|57|E(CONN|PIPE|NOENT|TIMEDOUT|HOSTUNREACH|NETUNREACH|NOTFOUND|AI_AGAIN))/;
+/** `pg` and knex give no code when a connection breaks or never comes. */
+const AWAY_MESSAGE =
+  /Connection terminated|not queryable|timeout exceeded when trying|timeout expired|Query read timeout|Timeout acquiring/;
+
+export function sqlState(error: unknown): string {
+  return String((error as { code?: unknown } | null)?.code ?? "");
+}
+
+/** Turns a lost database into a coded error, and leaves any other as it is. */
+export function translateFault(error: unknown): unknown {
+  if (!(error instanceof Error) || error instanceof HubError) return error;
+  const code = sqlState(error);
+  if (code === "" ? !AWAY_MESSAGE.test(error.message) : !AWAY_CODE.test(code)) return error;
+  return new Unavailable("DATABASE_UNAVAILABLE", `The database is not available (${code || "no answer"}).`);
+}
+
+/** Thrown inside a transaction to have it run again, because what it read is out of date. */
+export class LostRace extends Error {}
+
+/**
+ * True where another transaction got in the way. A unique violation counts: operations look before they
+ * write, so it means that someone else wrote in between, and a second look gives the right answer.
+ */
+export function isRace(error: unknown): boolean {
+  return error instanceof LostRace || ["40001", "40P01", "23505"].includes(sqlState(error));
+}

@@ -1,0 +1,38 @@
+import type { Caller } from "../access/caller.js";
+import { Refusal } from "../errors.js";
+import type { Hub } from "../hub.js";
+import { limits } from "../limits.js";
+import { Reader } from "../person/reader.js";
+
+/** One request. Without a caller it can still introspect, so a failed sign-in is thrown only by the fields that need one. */
+export class Context {
+  private currentReader: Reader | null = null;
+  private itemsLeft: number = limits.answerItems;
+
+  constructor(
+    readonly hub: Hub,
+    private readonly credential: Caller | Error,
+  ) {}
+
+  get caller(): Caller {
+    if (this.credential instanceof Error) throw this.credential;
+    return this.credential;
+  }
+
+  get reader(): Reader {
+    this.currentReader ??= new Reader(this.hub, this.caller);
+    return this.currentReader;
+  }
+
+  /** After a write, what the request had loaded is out of date. */
+  forgetReads(): void {
+    this.currentReader = null;
+  }
+
+  /** Counts a list towards the answer's size. The cost bound can only guess how long lists are. */
+  counted<Items extends readonly unknown[]>(items: Items): Items {
+    this.itemsLeft -= items.length;
+    if (this.itemsLeft >= 0) return items;
+    throw new Refusal("LIMIT_EXCEEDED", `An answer is limited to ${limits.answerItems} list items.`);
+  }
+}

@@ -1,0 +1,15 @@
+import { findCanonical, findPerson, personByLink, personByService, projectMembers, resolveByChannel } from "../../person/lookup.js";
+import { searchPersons } from "../../person/search.js";
+import type { Resolvers } from "../generated.js";
+
+export const lookups: Resolvers = {
+  Query: {
+    resolveByChannel: (_, { channel, externalId }, { reader }) => resolveByChannel(reader, channel, externalId),
+    personByLink: (_, { provider, externalId }, { reader }) => personByLink(reader, provider, externalId),
+    personByService: (_, { service, serviceUid }, { reader }) => personByService(reader, service, serviceUid),
+    person: (_, { id }, { reader }) => findPerson(reader, id),
+    canonical: (_, { id }, { reader }) => findCanonical(reader, id),
+    projectMembers: async (_, { projectId }, context) => context.counted(await projectMembers(context.reader, projectId)),
+    persons: (_, search, { reader }) => searchPersons(reader, search),
+  },
+};

@@ -1,0 +1,48 @@
+import { Database } from "./database/database.js";
+import { migrate } from "./database/migrate.js";
+import { type Directory, openDirectory } from "./directory/directory.js";
+import type { Log } from "./log.js";
+import { BindingEntity, LinkEntity, RecordEntity } from "./person/entities.js";
+import { createStores, type PersonStores } from "./person/store.js";
+import { BondKindEntity, MunicipalityEntity, RealmEntity } from "./registry/entities.js";
+import type { Settings } from "./settings/settings.js";
+
+/** What every operation works with, whichever way it was called. */
+export interface Hub {
+  readonly settings: Settings;
+  readonly log: Log;
+  readonly database: Database;
+  readonly stores: PersonStores;
+  readonly directory: Directory;
+  close(): Promise<void>;
+}
+
+const ENTITIES = [RecordEntity, LinkEntity, BindingEntity, MunicipalityEntity, RealmEntity, BondKindEntity];
+
+/** Opens the database and brings its schema up to date. */
+export async function openDatabase(settings: Settings, log: Log): Promise<Database> {
+  const database = await Database.open(settings, ENTITIES, log);
+  try {
+    const applied = await migrate(database);
+    if (applied.length > 0) log.info({ applied }, "migrated the database");
+    return database;
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}
+
+export async function openHub(settings: Settings, log: Log): Promise<Hub> {
+  const database = await openDatabase(settings, log);
+  try {
+    const directory = await openDirectory(settings, log);
+    const close = async (): Promise<void> => {
+      await directory.close();
+      await database.close();
+    };
+    return { settings, log, database, stores: createStores(database.sql), directory, close };
+  } catch (error) {
+    await database.close();
+    throw error;
+  }
+}

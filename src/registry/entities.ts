@@ -1,0 +1,23 @@
+import { EntitySchema } from "@mikro-orm/postgresql";
+import type { BondKind, Municipality, Realm } from "./registry.js";
+
+const key = { type: "text", primary: true } as const;
+const text = { type: "text" } as const;
+
+export const MunicipalityEntity = new EntitySchema<Municipality>({
+  name: "Municipality",
+  schema: "identity",
+  properties: { id: key, name: text, parentId: { type: "text", nullable: true } },
+});
+
+export const RealmEntity = new EntitySchema<Realm>({
+  name: "Realm",
+  schema: "identity",
+  properties: { key, name: text, zone: text, municipalityId: text, services: { type: "string[]" } },
+});
+
+export const BondKindEntity = new EntitySchema<BondKind>({
+  name: "BondKind",
+  schema: "identity",
+  properties: { code: key, strength: { type: "integer" }, internalOnly: { type: "boolean" } },
+});

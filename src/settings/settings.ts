@@ -1,0 +1,105 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { isSupportedCountry } from "libphonenumber-js";
+import { parse, TomlError } from "smol-toml";
+import { z } from "zod";
+import { SetupError } from "../errors.js";
+import type { PhoneRegion } from "../identifier/identifier.js";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+const FILE_NAME = "identity-hub.toml";
+
+const postgresUrl = z.string().regex(/^postgres(ql)?:\/\//, "must start with postgres://");
+
+const environmentSchema = z.object({
+  HOST: z.string().default("127.0.0.1"),
+  PORT: z.coerce.number().int().min(0).max(65535).default(4001),
+  IDENTITY_HUB_HOME: z.string().default(".identity-hub"),
+  IDENTITY_HUB_ADMIN_KEY: z
+    .string()
+    .regex(/^[!-~]{32,}$/, "must be 32 characters or more, in ASCII without spaces")
+    .optional(),
+  DATABASE_URL: postgresUrl.optional(),
+  LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
+});
+
+const fileSchema = z.strictObject({
+  database: z
+    .strictObject({
+      pool_size: z.int().min(2).default(10),
+      prepared_statements: z.boolean().default(true),
+    })
+    .prefault({}),
+  http: z.strictObject({ cors_origins: z.array(z.url()).default([]) }).prefault({}),
+  identifiers: z
+    .strictObject({
+      phone_region: z
+        .custom<PhoneRegion>((code) => isSupportedCountry(String(code)), "must be a country code such as JP")
+        .default("JP"),
+    })
+    .prefault({}),
+  directory: z.strictObject({ zone: z.enum(["internal", "external"]).default("internal") }).prefault({}),
+});
+
+export interface Settings {
+  readonly host: string;
+  readonly port: number;
+  readonly home: string;
+  readonly adminKey: string | null;
+  readonly logLevel: z.output<typeof environmentSchema>["LOG_LEVEL"];
+  readonly corsOrigins: readonly string[];
+  readonly phoneRegion: PhoneRegion;
+  readonly database: {
+    /** Null for the embedded database. */
+    readonly url: string | null;
+    readonly poolSize: number;
+    readonly preparedStatements: boolean;
+  };
+  readonly directory: z.output<typeof fileSchema>["directory"];
+  readonly wikiFolder: string;
+}
+
+function checked<Schema extends z.ZodType>(schema: Schema, value: unknown, where: string): z.output<Schema> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const problems = result.error.issues.flatMap((issue) =>
+    issue.code === "unrecognized_keys"
+      ? issue.keys.map((key) => `${[...issue.path, key].join(".")} is not a setting`)
+      : [`${issue.path.join(".")}: ${issue.message}`],
+  );
+  throw new SetupError(`Wrong setting in ${where}: ${problems.join("; ")}.`);
+}
+
+function readToml(path: string): unknown {
+  try {
+    return existsSync(path) ? parse(new TextDecoder().decode(readFileSync(path))) : {};
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    throw new SetupError(`${path}, line ${error.line}: ${error.message.split("\n")[0]}.`);
+  }
+}
+
+/** Reads the variables and the home's `identity-hub.toml`. An empty variable counts as unset. */
+export function loadSettings(environment: Environment): Settings {
+  const set = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
+  const env = checked(environmentSchema, set, "the environment");
+  const home = resolve(env.IDENTITY_HUB_HOME);
+  const file = checked(fileSchema, readToml(join(home, FILE_NAME)), FILE_NAME);
+  return {
+    host: env.HOST,
+    port: env.PORT,
+    home,
+    adminKey: env.IDENTITY_HUB_ADMIN_KEY ?? null,
+    logLevel: env.LOG_LEVEL,
+    corsOrigins: file.http.cors_origins.map((url) => new URL(url).origin),
+    phoneRegion: file.identifiers.phone_region,
+    database: {
+      url: env.DATABASE_URL ?? null,
+      poolSize: file.database.pool_size,
+      preparedStatements: file.database.prepared_statements,
+    },
+    directory: file.directory,
+    wikiFolder: join(home, "shared", "wiki", "identity", "people"),
+  };
+}

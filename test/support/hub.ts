@@ -1,0 +1,48 @@
+import { randomUUID } from "node:crypto";
+import { pino } from "pino";
+import { afterAll, beforeAll } from "vitest";
+import { createKey } from "../../src/access/keys.js";
+import { openDatabase } from "../../src/hub.js";
+import { assembleServer } from "../../src/server.js";
+import { loadSettings } from "../../src/settings/settings.js";
+import { runCli } from "./cli.js";
+import { client } from "./client.js";
+import { adminKey, makeHome } from "./home.js";
+
+/** A running hub with a database of its own, and an admin's client for it. Takes `makeHome`'s options, or a `place` it made. */
+export async function startHub(options = {}) {
+  const place = options.place ?? (await makeHome(options));
+  const logs = [];
+  const log = pino({ level: "debug" }, { write: (line) => logs.push(JSON.parse(line)) });
+  const server = await assembleServer({ env: place.env, log });
+  const url = await server.listen();
+  const owner = await openDatabase(loadSettings(place.ownerEnv), log);
+  const key = (scopes, clearance = "internal") => createKey(owner.sql, { name: randomUUID(), scopes, clearance });
+  return {
+    ...place,
+    ...client(url, adminKey),
+    place,
+    url,
+    adminKey,
+    logs,
+    key,
+    inner: server.hub,
+    /** The database, as its owner. */
+    owner,
+    as: async (scopes, clearance) => client(url, await key(scopes, clearance)),
+    cli: (...args) => runCli(place.env, ...args),
+    eventCount: async () => (await owner.sql.query("select count(*)::int from identity.lineage_event"))[0].count,
+    async close() {
+      await owner.close();
+      await server.close();
+    },
+  };
+}
+
+/** One hub for the surrounding file or `describe`. */
+export function useHub(options = {}) {
+  const hub = {};
+  beforeAll(async () => void Object.assign(hub, await startHub(options)));
+  afterAll(() => hub.close?.());
+  return hub;
+}

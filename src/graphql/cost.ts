@@ -1,4 +1,5 @@
 import {
+  type ASTNode,
   type DocumentNode,
   type FieldNode,
   type FragmentDefinitionNode,
@@ -14,6 +15,7 @@ import {
   type SelectionSetNode,
   TypeMetaFieldDef,
   valueFromASTUntyped,
+  visit,
 } from "graphql";
 import { Refusal } from "../errors.js";
 import { limits } from "../limits.js";
@@ -27,35 +29,70 @@ const DEFAULT_PAGE_SIZE = 100;
 /** A search or a mutation runs statements of its own, where a lookup joins a batch. */
 const SEARCH_COST = 20_000;
 const MUTATION_COST = 4_000;
-/** Validation compares every two fields that share a name in the answer. */
+/** Validation compares every two fields that share a name in the answer, with their arguments, and every two fragments. */
 const MAX_REPEATS = 100;
+const MAX_COMPARED_NODES = 200_000;
+/** Validation finds the line of every argument or variable that shares a name. */
+const MAX_ARGUMENTS = 50;
+const MAX_VARIABLES = 1_000;
 
 function exceeded(message: string): Refusal {
   return new Refusal("LIMIT_EXCEEDED", message);
+}
+
+function sizeOf(root: ASTNode): number {
+  let size = 0;
+  visit(root, { enter: () => void size++ });
+  return size;
+}
+
+/** Bounds what is not a selection: values, arguments and variables. */
+function checkInputs(document: DocumentNode): void {
+  let depth = 0;
+  const nesting = {
+    enter(): void {
+      if (++depth > limits.queryDepth) throw exceeded(`A value's depth is limited to ${limits.queryDepth}.`);
+    },
+    leave: () => void depth--,
+  };
+  const checkArguments = (node: { readonly arguments?: readonly unknown[] }): void => {
+    if ((node.arguments?.length ?? 0) > MAX_ARGUMENTS)
+      throw exceeded(`A field is limited to ${MAX_ARGUMENTS} arguments.`);
+  };
+  let variables = 0;
+  visit(document, {
+    ListValue: nesting,
+    ObjectValue: nesting,
+    ListType: nesting,
+    Field: checkArguments,
+    Directive: checkArguments,
+    VariableDefinition(): void {
+      if (++variables > MAX_VARIABLES) throw exceeded(`A query is limited to ${MAX_VARIABLES} variables.`);
+    },
+  });
 }
 
 /** Adds up the fields that an operation could resolve. Its own work is bounded, whatever the fragments do. */
 class Estimate {
   usesVariables = false;
   private fieldsSeen = 0;
+  private nodesCompared = 0;
   private variables: Variables = {};
-  private readonly repeats = new Map<string, number>();
+  private readonly repeats = new Map<string, { count: number; size: number }>();
   private readonly fragments = new Map<string, FragmentDefinitionNode>();
+  /** Validation also visits the fragments that nothing uses, or that another of the same name hides. */
+  readonly unusedFragments = new Set<FragmentDefinitionNode>();
 
   constructor(
     private readonly schema: GraphQLSchema,
     document: DocumentNode,
   ) {
     for (const definition of document.definitions) {
-      if (definition.kind === Kind.FRAGMENT_DEFINITION) this.fragments.set(definition.name.value, definition);
+      if (definition.kind !== Kind.FRAGMENT_DEFINITION) continue;
+      this.fragments.set(definition.name.value, definition);
+      this.unusedFragments.add(definition);
     }
   }
-
-  /** Validation also visits the fragments that nothing uses. */
-  get unusedFragments(): FragmentDefinitionNode[] {
-    return [...this.fragments.values()].filter((fragment) => !this.used.has(fragment));
-  }
-  private readonly used = new Set<FragmentDefinitionNode>();
 
   ofOperation(operation: OperationDefinitionNode, given: Variables): number {
     const defaults = (operation.variableDefinitions ?? []).map(({ variable, defaultValue }) => [
@@ -77,12 +114,16 @@ class Estimate {
       }
       const name = selection.kind === Kind.FRAGMENT_SPREAD ? selection.name.value : null;
       const fragment = selection.kind === Kind.FRAGMENT_SPREAD ? this.fragments.get(selection.name.value) : selection;
+      if (name !== null) this.countRepeat([...path, "..."], 0);
       // An unknown or circular fragment is for validation to report.
       if (!fragment || (name !== null && spreads.includes(name))) continue;
       if (spreads.length >= MAX_REPEATS) throw exceeded(`Fragments are limited to a depth of ${MAX_REPEATS}.`);
-      if (fragment.kind === Kind.FRAGMENT_DEFINITION) this.used.add(fragment);
+      if (fragment.kind === Kind.FRAGMENT_DEFINITION) this.unusedFragments.delete(fragment);
       const condition = fragment.typeCondition && this.schema.getType(fragment.typeCondition.name.value);
-      cost += this.ofSelections(fragment.selectionSet, isObjectType(condition) ? condition : type, path, [...spreads, name ?? ""]);
+      cost += this.ofSelections(fragment.selectionSet, isObjectType(condition) ? condition : type, path, [
+        ...spreads,
+        name ?? "",
+      ]);
     }
     return cost;
   }
@@ -94,9 +135,10 @@ class Estimate {
     if (path.length > limits.queryDepth * (parent?.name.startsWith("__") ? 2 : 1)) {
       throw exceeded(`Query depth is limited to ${limits.queryDepth}.`);
     }
-    const repeats = (this.repeats.get(path.join(".")) ?? 0) + 1;
-    if (repeats > MAX_REPEATS) throw exceeded(`A field is limited to ${MAX_REPEATS} repeats in one selection.`);
-    this.repeats.set(path.join("."), repeats);
+    this.countRepeat(
+      path,
+      (node.arguments ?? []).reduce((size, argument) => size + sizeOf(argument), 0),
+    );
     if (!node.selectionSet) return 1;
 
     const field =
@@ -113,6 +155,19 @@ class Estimate {
     // A page's lists are counted at the field that takes `first`.
     if (!isListType(getNullableType(field?.type)) || parent?.name.endsWith("Connection")) return each;
     return (LONGER_LISTS[name] ?? ASSUMED_LIST_LENGTH) * each;
+  }
+
+  /** `size` is that of the arguments, which are compared with those of every earlier repeat. */
+  private countRepeat(path: readonly string[], size: number): void {
+    const key = path.join(".");
+    const earlier = this.repeats.get(key) ?? { count: 0, size: 0 };
+    this.nodesCompared += earlier.size + earlier.count * size;
+    if (earlier.count >= MAX_REPEATS || this.nodesCompared > MAX_COMPARED_NODES) {
+      throw exceeded(
+        `A selection is limited to ${MAX_REPEATS} fragments or repeats of a field, and to fewer with long arguments.`,
+      );
+    }
+    this.repeats.set(key, { count: earlier.count + 1, size: earlier.size + size });
   }
 
   private argument(node: FieldNode, name: string): unknown {
@@ -134,7 +189,8 @@ class Estimate {
   private representationCount(node: FieldNode): number {
     const representations = this.argument(node, "representations");
     const count = Array.isArray(representations) ? representations.length : 1;
-    if (count > limits.representations) throw exceeded(`A request is limited to ${limits.representations} representations.`);
+    if (count > limits.representations)
+      throw exceeded(`A request is limited to ${limits.representations} representations.`);
     return count;
   }
 }
@@ -144,12 +200,15 @@ class Estimate {
  * Returns true if the verdict holds for any variables.
  */
 export function checkCost(schema: GraphQLSchema, document: DocumentNode, variables: Variables): boolean {
+  checkInputs(document);
   const estimate = new Estimate(schema, document);
   for (const definition of document.definitions) {
     if (definition.kind !== Kind.OPERATION_DEFINITION) continue;
     const cost = estimate.ofOperation(definition, variables);
     if (cost > limits.queryCost) {
-      throw exceeded(`Query cost is limited to ${limits.queryCost}, and this is ${cost}. Ask for fewer items or aliases.`);
+      throw exceeded(
+        `Query cost is limited to ${limits.queryCost}, and this is ${cost}. Ask for fewer items or aliases.`,
+      );
     }
   }
   for (const { selectionSet, name } of estimate.unusedFragments) {

@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { getIntrospectionQuery } from "graphql";
 import { beforeAll, describe, expect, test } from "vitest";
 import { codes, link } from "./support/client.js";
@@ -7,8 +6,9 @@ import { useHub } from "./support/hub.js";
 const hub = useHub();
 /** Stands for a name or an identifier: no error and no log line may repeat it. */
 const PRIVATE = "private4711";
+const SOME_ID = "5d0c1f0e-8a52-4b7c-9d3e-2f6a8b9c0d1e";
 const LEAK = /4711|\bselect\b.*\bfrom\b|insert into|identity\.\w|node_modules|\.[jt]s:\d/i;
-let personId;
+let personId: string;
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index));
 const links = (count) => times(count, () => link("line"));
@@ -204,7 +204,7 @@ describe.each([
 });
 
 describe("a name that names nothing", () => {
-  test.each([PRIVATE, "", "dir:", `dir:${PRIVATE}\0`, `${randomUUID()}\n`, `' or ${PRIVATE} --`])(
+  test.each([PRIVATE, "", "dir:", `dir:${PRIVATE}\0`, `${SOME_ID}\n`, `' or ${PRIVATE} --`])(
     "%j is not an id",
     async (id) => {
       await expectError(() => hub.gql("query($id: ID!) { person(id: $id) { id } }", { id }), "INVALID_INPUT", /UUID/);
@@ -239,8 +239,8 @@ describe("a name that names nothing", () => {
 
   test.each([
     PRIVATE,
-    `CREATED\n${randomUUID()}\n2026-02-30T00:00:00+00:00`,
-    `CREATED\n${randomUUID()}\n2026-01-01T00:00:00+23:00`,
+    `CREATED\n${SOME_ID}\n2026-02-30T00:00:00+00:00`,
+    `CREATED\n${SOME_ID}\n2026-01-01T00:00:00+23:00`,
   ])("%j is not a cursor", async (text) => {
     const after = Buffer.from(text).toString("base64url");
     await expectError(() => hub.gql(`{ persons(after: "${after}") { totalCount } }`), "INVALID_INPUT", /cursor/);

@@ -5,8 +5,8 @@ import { useHub } from "./support/hub.js";
 
 const hub = useHub({ samples: true });
 const ids = {};
-let outsider;
-let outsiderKey;
+let outsider: ReturnType<typeof client>;
+let outsiderKey: string;
 
 const HIDDEN = ["staff", "hired", "absorbed", "alias"];
 const EVERYTHING = `${PERSON} createdAt mergedAt fetchedAt canonical { id } channelHandles { channel externalId }
@@ -156,8 +156,8 @@ describe("an external key", () => {
     const end = (externalId) => outsider.mutate("endLink", { personId: ids.leaver, provider: "line", externalId });
     expect(await end("line-of-leaver")).toEqual(await end("never-held"));
     const { lineage } = await hub.person(ids.leaver, "lineage(first: 1) { nodes { id } }");
-    const after = (cursor) => outsider.person(ids.leaver, `lineage(after: "${cursor}") { nodes { type } }`);
-    expect(await after(lineage.nodes[0].id)).toEqual(await after(randomUUID()));
+    const pageAfter = (cursor) => outsider.person(ids.leaver, `lineage(after: "${cursor}") { nodes { type } }`);
+    expect(await pageAfter(lineage.nodes[0].id)).toEqual(await pageAfter(randomUUID()));
   });
 
   test("sees a round trip through the internal zone as a bare departure and arrival", async () => {

@@ -1,0 +1,97 @@
+// The hub, an orders subgraph and a gateway, in a home that is removed on exit. PORT sets the gateway's port.
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { cp, mkdtemp, rm } from "node:fs/promises";
+import { createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { buildServer } from "../../dist/index.js";
+import { startApolloGateway } from "./apollo-gateway.js";
+import { compose } from "./compose.js";
+import { startOrders } from "./orders.js";
+import { request } from "./request.js";
+import { seed } from "./seed.js";
+
+const QUERY = `{
+  order(id: "1001") {
+    item
+    customer {
+      id status
+      canonical { id displayName origins { realmKey issuer } bond { code } roles lineage { nodes { type } } orders { id item } }
+    }
+  }
+}`.replace(/\s+/g, " ");
+
+/** Fails at once, and by name, where the gateway could not listen. */
+async function checkPort(port) {
+  const probe = createServer();
+  try {
+    await once(probe.listen(Number(port), "127.0.0.1"), "listening");
+  } catch (error) {
+    throw new Error(`Cannot listen on port ${port} (${error.code}). Choose another: PORT=4100 npm run demo`);
+  }
+  await once(probe.close(), "close");
+}
+
+async function start(port, onExit) {
+  await checkPort(port);
+  const home = await mkdtemp(join(tmpdir(), "identity-hub-demo-"));
+  onExit(() => rm(home, { recursive: true, force: true }));
+  await cp(new URL("../people", import.meta.url), join(home, "shared/wiki/identity/people"), { recursive: true });
+
+  // The hub sees these variables alone, so the demo cannot reach a real database or Notion.
+  const key = `demo_${randomBytes(24).toString("hex")}`;
+  const hub = await buildServer({
+    env: { IDENTITY_HUB_HOME: home, IDENTITY_HUB_ADMIN_KEY: key, PORT: "0", LOG_LEVEL: "error" },
+  });
+  onExit(hub.close);
+  const hubUrl = `${await hub.listen()}/graphql`;
+
+  const orders = await startOrders(await seed(hubUrl, key));
+  onExit(orders.close);
+  const gateway = await startApolloGateway(await compose({ identity: hubUrl, orders: orders.url }), Number(port));
+  onExit(gateway.close);
+  return { home, key, hubUrl, gatewayUrl: gateway.url };
+}
+
+async function introduce({ home, key, hubUrl, gatewayUrl }) {
+  const { customer } = (await request(gatewayUrl, { query: QUERY, key })).order;
+  const { id, displayName, origins, bond, roles, lineage, orders } = customer.canonical;
+  console.log(`
+Order 1001 is stored under ${customer.id}, whose status is ${customer.status}.
+The gateway finds the person behind that id, and the orders under all of their ids:
+
+  Person   ${displayName}, ${id}
+  Origins  ${origins.map(({ realmKey, issuer }) => `${realmKey} (${issuer})`).join(", ")}
+  Bond     ${bond.code}
+  Roles    ${roles.join(", ")}
+  History  ${lineage.nodes.map((event) => event.type).join(", ")}
+  Orders   ${orders.map((order) => `${order.id} ${order.item}`).join(", ")}
+
+Gateway     ${gatewayUrl}
+Admin key   ${key}
+Playground  ${hubUrl}#key=${key} (the hub alone)
+Home        ${home}
+
+Ask the same yourself:
+
+curl -s ${gatewayUrl} -H 'Authorization: Bearer ${key}' -H 'Content-Type: application/json' -d '${JSON.stringify({ query: QUERY })}'
+
+Ctrl-C stops the demo and removes its home.`);
+}
+
+// The listeners stay: npm passes Ctrl-C on a second time, which must not cut the clean-up short.
+const stopped = new Promise((stop) => {
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, stop);
+});
+const cleanUps = [];
+try {
+  console.error("Starting the hub, the orders subgraph and the gateway...");
+  await introduce(await start(process.env.PORT || "4000", (cleanUp) => cleanUps.unshift(cleanUp)));
+  await stopped;
+} catch (error) {
+  console.error(error.message);
+  process.exitCode = 1;
+} finally {
+  for (const cleanUp of cleanUps) await cleanUp();
+}

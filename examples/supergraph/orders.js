@@ -1,0 +1,20 @@
+import { readFileSync } from "node:fs";
+import { buildSubgraphSchema } from "@apollo/subgraph";
+import { parse } from "graphql";
+import { startApolloServer } from "./apollo-server.js";
+
+const typeDefs = parse(readFileSync(new URL("orders.graphql", import.meta.url), "utf8"));
+
+/** A subgraph over rows of `{ id, item, customerId }`. It knows nothing of merges, and has no access rules of its own. */
+export function startOrders(orders) {
+  const resolvers = {
+    Query: {
+      order: (_, { id }) => orders.find((order) => order.id === id),
+      orders: () => orders,
+    },
+    Order: { customer: ({ customerId }) => ({ id: customerId }) },
+    // The gateway has fetched `ids` from the hub. In SQL this is `where customer_id = any($1)`.
+    Person: { orders: ({ ids }) => orders.filter((order) => ids.includes(order.customerId)) },
+  };
+  return startApolloServer({ schema: buildSubgraphSchema([{ typeDefs, resolvers }]) });
+}

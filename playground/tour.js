@@ -16,8 +16,10 @@ export function useCarriedIds() {
   const [ids, setIds] = React.useState(() => JSON.parse(sessionStorage.getItem(STORED)) ?? {});
   React.useEffect(() => sessionStorage.setItem(STORED, JSON.stringify(ids)), [ids]);
   const takeIds = React.useCallback((answer) => {
+    const person = answer.data?.registerPerson?.person;
     for (const name of Object.keys(PLACEHOLDERS)) {
-      const id = answer.data?.registerPerson?.person?.[name];
+      // After the merge a registration answers with the canonical id, but the first origin still has the visitor's.
+      const id = person?.[name] ?? person?.origins?.[0]?.[name];
       if (id) setIds((known) => ({ ...known, [name]: [...(known[name] ?? []), id] }));
     }
   }, []);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { chromium } from "playwright-core";
-import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { spawnServe } from "./support/cli.js";
 import { client } from "./support/client.js";
 import { makeHome } from "./support/home.js";
@@ -20,7 +20,7 @@ const hub = {};
 beforeAll(async () => {
   const { env } = await makeHome({ env: { IDENTITY_HUB_ADMIN_KEY: undefined } });
   Object.assign(hub, await spawnServe(env));
-  await expect.poll(() => hub.output.stdout, PATIENCE).toMatch(/#key=\S+\n/);
+  await vi.waitUntil(() => /#key=\S+\n/.test(hub.output.stdout), PATIENCE);
   [hub.printedAddress, hub.key] = /http\S+#key=(\S+)/.exec(hub.output.stdout);
 });
 afterAll(() => hub.stop?.());
@@ -88,6 +88,8 @@ describe.skipIf(!executablePath && !process.env.REQUIRE_BROWSER_TESTS)("the play
 
   async function run(name) {
     await show(name);
+    // GraphiQL reads a tab a moment after it opens, and until then would send the name of the last one.
+    await page.waitForFunction((name) => document.querySelector(".CodeMirror").CodeMirror.operationName === name, name);
     const answered = page.waitForResponse((response) => response.request().postDataJSON()?.operationName === name);
     await page.locator(".graphiql-execute-button").click();
     const answer = await (await answered).json();
@@ -112,7 +114,7 @@ describe.skipIf(!executablePath && !process.env.REQUIRE_BROWSER_TESTS)("the play
     expect(await tabTitles()).toEqual(TABS);
 
     const first = await runAll();
-    const { visitorId } = first.Visitor.person;
+    const visitorId = first.Visitor.person.id;
     const { employeeId } = first.Employee.person;
     expect(first).toMatchObject({
       Visitor: { created: true },
@@ -127,13 +129,14 @@ describe.skipIf(!executablePath && !process.env.REQUIRE_BROWSER_TESTS)("the play
     expect(first.History.origins.map((origin) => origin.realmKey)).toEqual(["village-a", "village-c"]);
     expect(first.History.lineage.nodes.map((event) => event.type)).toContain("merge");
     if (process.env.PLAYGROUND_SCREENSHOT) {
-      await show("History");
+      await run("History");
+      await page.mouse.click(1000, 30);
       await page.screenshot({ path: process.env.PLAYGROUND_SCREENSHOT });
     }
 
     const second = await runAll();
     expect(second.Merge.changed).toBe(false);
-    expect(second.History.lineage).toEqual(first.History.lineage);
+    expect(second.History).toEqual(first.History);
     expect(await client(hub.url, hub.key).ask("{ persons { totalCount } }")).toEqual({ totalCount: 1 });
   });
 
@@ -157,7 +160,7 @@ describe.skipIf(!executablePath && !process.env.REQUIRE_BROWSER_TESTS)("the play
     await open(`${hub.url}/graphql`);
     await page.goto(hub.printedAddress);
     await expectStatus("Key accepted");
-    const { visitorId } = (await run("Visitor")).data.registerPerson.person;
+    const [{ visitorId }] = (await run("Visitor")).data.registerPerson.person.origins;
     await page.waitForFunction(() => sessionStorage.getItem("graphiql:tabState"));
     await page.reload();
     await expectStatus("Key accepted");

@@ -84,7 +84,9 @@ describe.each([
   it("finds the orders stored under any id of a person, from any of those ids or a handle", async () => {
     storeOrders(visitor.id, neighbour.id, ruby.id, "dir:person_2f9");
     const rubys = { orders: [{ id: "0" }, { id: "2" }, { id: "3" }] };
-    expect(await customers("orders { id }")).toEqual([rubys, { orders: [{ id: "1" }] }, rubys, rubys]);
+    const found = (await customers("canonical { orders { id } }")).map((customer) => customer.canonical);
+    expect(found).toEqual([rubys, { orders: [{ id: "1" }] }, rubys, rubys]);
+    expect(await staff.person(visitor.id, "orders { id }")).toEqual(rubys);
     expect(await staff.resolve("discord", "1234567890", "id orders { id }")).toEqual({ id: ruby.id, ...rubys });
   });
 
@@ -138,7 +140,7 @@ describe.each([
     expect(errorCodes(await staff.gql("{ persons { totalCount } }"))).toEqual(["FORBIDDEN"]);
   });
 
-  it.each(["displayName bond { code }", "active canonicalId", "orders { id }"])(
+  it.each(["displayName bond { code }", "active canonicalId", "canonical { orders { id } }"])(
     "answers an external key's { %s } of an internal customer exactly as of an unknown one",
     async (fields) => {
       storeOrders(employee.id, "dir:0042", neighbour.id);

@@ -7,6 +7,7 @@ generates:
       useTypeImports: true
       enumsAsTypes: true
       immutableTypes: true
+      avoidOptionals: { defaultValue: true }
       contextType: ./context.js#Context
       scalars: { DateTime: string, JSON: unknown }
       enumValues:

@@ -162,6 +162,7 @@ begin
     new.status_before_merge := old.status;
   else
     new.merged_at := old.merged_at;
+    new.status_before_merge := old.status_before_merge;
   end if;
   return new;
 end $$;
@@ -325,12 +326,14 @@ begin
   return null;
 end $$;
 
-create function identity.binding_writing() returns trigger language plpgsql as $$
+create function identity.binding_writing() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
   if tg_op = 'UPDATE' and to_jsonb(new) - 'status' <> to_jsonb(old) - 'status' then
     perform identity.refuse('binding_keeps_account', 'Only the status of a binding can change.');
   end if;
-  new.revoked_at := case when new.status = 'revoked' then coalesce(old.revoked_at, identity.now()) end;
+  new.revoked_at := case when new.status <> 'revoked' then null when tg_op = 'INSERT' then new.bound_at
+                         else coalesce(old.revoked_at, identity.now()) end;
   return new;
 end $$;
 

@@ -32,7 +32,8 @@ declare
 begin
   new.service := lower(regexp_replace(new.service, outer_space, '', 'g'));
   new.service_uid := regexp_replace(new.service_uid, outer_space, '', 'g');
-  if new.service !~ '^[^\s\u0001-\u001f\u007f-\u00a0\u3000]{1,200}$' or identity.is_junk(new.service_uid) then
+  if new.service !~ '^[^\s\u0001-\u001f\u007f-\u00a0\u00ad\u061c\u180e\u2000-\u200f\u2028-\u202f\u205f-\u206f\u3000\ufeff]{1,200}$'
+     or identity.is_junk(new.service_uid) then
     perform identity.refuse('identifier_is_valid', 'The service or its uid is blank, too long or a placeholder.');
   end if;
   if new.service = 'keycloak' then

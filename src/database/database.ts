@@ -51,7 +51,8 @@ export class Database {
     const ignore = (): void => {};
     const orm = await MikroORM.init({
       entities,
-      dbName: "identity",
+      // `connection` names the real one. The migrator would try to create this one if it did not exist.
+      dbName: "template1",
       connect: false,
       ensureDatabase: false,
       preferTs: false,

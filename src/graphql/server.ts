@@ -39,6 +39,8 @@ export async function startGraphQL(log: Log): Promise<GraphQLServer> {
     schema,
     logger: log,
     introspection: true,
+    // Each error would scan the query for its line, and a long query can have thousands of errors.
+    parseOptions: { noLocation: true },
     includeStacktraceInErrorResponses: false,
     persistedQueries: false,
     stopOnTerminationSignals: false,

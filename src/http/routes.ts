@@ -24,7 +24,7 @@ function allowOrigin(origins: readonly string[], request: IncomingMessage, respo
   if (origin === undefined || !origins.includes(origin)) return false;
   response.setHeader("access-control-allow-origin", origin).setHeader("vary", "origin");
   if (request.method !== "OPTIONS") return false;
-  response.writeHead(204, { "access-control-allow-headers": "authorization, *", "access-control-max-age": 600 }).end();
+  response.writeHead(204, { "access-control-allow-headers": "authorization, *", "access-control-max-age": "600" }).end();
   return true;
 }
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { requireScope } from "../access/caller.js";
 import { queryOne } from "../database/sql.js";
 import { normalHandle, normalNamespace } from "../identifier/identifier.js";
@@ -82,8 +83,10 @@ function parseCursor(cursor: string, order: string): [sortKey: string, id: strin
   return [sortKey, id];
 }
 
+const rfc3339 = z.iso.datetime({ offset: true });
+
 function isPostgresInstant(text: string): boolean {
-  return /^[12]\d{3}-\d\d-\d\dT[\d:.]{8,15}[+-]\d\d:\d\d$/.test(text) && !Number.isNaN(Date.parse(text));
+  return /^[12]\d{3}-\d\d-\d\dT[\d:.]{8,15}[+-](0\d|1[0-5]):\d\d$/.test(text) && rfc3339.safeParse(text).success;
 }
 
 export async function searchPersons(reader: Reader, search: PersonSearch): Promise<PersonPage> {

@@ -1,0 +1,107 @@
+import { open } from "node:fs/promises";
+import { join } from "node:path";
+import {
+  type ChannelHandle,
+  handleKey,
+  normalHandle,
+  normalOpaqueId,
+  type PhoneRegion,
+} from "../../identifier/identifier.js";
+import { limits } from "../../limits.js";
+import { isLongerThan } from "../../text.js";
+import { type DirectoryRecord, ProviderError } from "../provider.js";
+import { malformed, parsePage, type WikiPage } from "./front-matter.js";
+
+export const WIKI_SOURCE = "wiki-cache";
+
+export interface WikiFile {
+  readonly name: string;
+  readonly record: DirectoryRecord;
+  /** The parts of it that were passed over, each with its cause. */
+  readonly faults: readonly string[];
+}
+
+const YES = /^(true|yes|y|on|1|はい)$/i;
+const NO = /^(false|no|n|off|0|いいえ)$/i;
+
+function textOf(page: WikiPage, key: string): string {
+  const value = page.fields.get(key) ?? "";
+  if (typeof value !== "string") throw malformed(`${key} must be one value; put it in quotes`);
+  return /^(~|null)$/i.test(value) ? "" : value.trim();
+}
+
+/** A list in brackets, one with dashes, or plain values with commas between them. */
+function listOf(value: unknown, key: string): string[] {
+  const items: unknown[] = Array.isArray(value) ? value : typeof value === "string" ? value.split(/[,、，]/) : [value];
+  return items.flatMap((item) => {
+    if (item != null && typeof item !== "string") throw malformed(`${key} must be a list of plain values`);
+    return item == null || /^\s*(~|null)?\s*$/i.test(item) ? [] : [item.trim()];
+  });
+}
+
+function handlesOf(page: WikiPage, region: PhoneRegion, faults: string[]): ChannelHandle[] {
+  const channels = page.fields.get("channel_handles") || new Map();
+  if (!(channels instanceof Map)) throw malformed("channel_handles must hold indented lines of `channel: id`");
+  const written = [
+    ...listOf(page.fields.get("emails"), "emails").map((id) => ["email", id] as const),
+    // An opaque id may hold a comma, so only a real list gives several.
+    ...[...channels].flatMap(([channel, ids]) =>
+      listOf([ids].flat(), "channel_handles").map((id) => [String(channel), id] as const),
+    ),
+  ];
+  if (written.length > limits.rowsPerPerson) throw malformed(`a person is limited to ${limits.rowsPerPerson} handles`);
+  const handles = new Map<string, ChannelHandle>();
+  for (const [channel, id] of written) {
+    const handle = normalHandle(channel, id, region);
+    if (handle) handles.set(handleKey(handle), handle);
+    else faults.push(`its ${channel} handle is a placeholder or malformed; correct or remove it`);
+  }
+  return [...handles.values()];
+}
+
+function fileOf(name: string, page: WikiPage, writtenAt: Date, region: PhoneRegion): WikiFile {
+  const personId = normalOpaqueId(textOf(page, "person_id"));
+  if (personId === null) throw malformed("it has no person_id; give it one that never changes");
+  const displayName = textOf(page, "display_name") || null;
+  if (isLongerThan(displayName ?? "", limits.nameLength)) {
+    throw malformed(`display_name is limited to ${limits.nameLength} characters`);
+  }
+  const active = textOf(page, "active") || "true";
+  if (!YES.test(active) && !NO.test(active)) throw malformed("active must be true or false");
+  const faults: string[] = [];
+  const record = {
+    personId,
+    displayName,
+    roles: [...new Set(listOf(page.fields.get("roles"), "roles"))],
+    projectIds: [...new Set(listOf(page.fields.get("project_ids"), "project_ids"))],
+    handles: handlesOf(page, region, faults),
+    active: YES.test(active),
+    source: WIKI_SOURCE,
+    fetchedAt: writtenAt,
+  };
+  return { name, record, faults };
+}
+
+export async function readPage(path: string): Promise<{ page: WikiPage; writtenAt: Date }> {
+  const file = await open(path);
+  try {
+    const { size, mtime } = await file.stat();
+    if (size > limits.wikiFileBytes) throw malformed("a wiki file is limited to 1 MB; move the notes elsewhere");
+    return { page: parsePage(new TextDecoder("utf-8", { fatal: true }).decode(await file.readFile())), writtenAt: mtime };
+  } finally {
+    await file.close();
+  }
+}
+
+/** The file, the reason why it is skipped, or null if it is gone. */
+export async function readWikiFile(folder: string, name: string, region: PhoneRegion): Promise<WikiFile | string | null> {
+  try {
+    const { page, writtenAt } = await readPage(join(folder, name));
+    return fileOf(name, page, writtenAt, region);
+  } catch (error) {
+    if (error instanceof ProviderError) return error.message;
+    const { code, name: kind } = error as NodeJS.ErrnoException;
+    if (code === "ENOENT") return null;
+    return code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? "it is not UTF-8; save it as UTF-8" : `it cannot be read (${code ?? kind})`;
+  }
+}

@@ -33,14 +33,18 @@ async function claimHome({ home, database }: Settings): Promise<FileLock | null>
   await mkdir(home, { recursive: true, mode: 0o700 });
   const lock = tryFileLock(join(home, "serve.lock"));
   if (lock) return lock;
-  throw new SetupError(`Another server is already running on ${home}. Stop it, or set IDENTITY_HUB_HOME to another folder.`);
+  throw new SetupError(
+    `Another server is already running on ${home}. Stop it, or set IDENTITY_HUB_HOME to another folder.`,
+  );
 }
 
 async function listen(server: Server, { host, port }: Settings): Promise<string> {
   try {
     await once(server.listen(port, host), "listening");
   } catch (error) {
-    throw new SetupError(`Cannot listen on ${host}:${port} (${(error as NodeJS.ErrnoException).code}). Check HOST and PORT.`);
+    throw new SetupError(
+      `Cannot listen on ${host}:${port} (${(error as NodeJS.ErrnoException).code}). Check HOST and PORT.`,
+    );
   }
   return `http://${host.includes(":") ? `[${host}]` : host}:${(server.address() as AddressInfo).port}`;
 }

@@ -36,7 +36,10 @@ async function insertKey(sql: Sql, spec: KeySpec, onlyIfFirst: boolean): Promise
 /** Returns the key, which cannot be read again. */
 export async function createKey(sql: Sql, spec: KeySpec): Promise<string> {
   if (!KEY_NAME.test(spec.name)) {
-    throw new Refusal("INVALID_INPUT", "A key's name has up to 64 letters, digits, spaces, dots, dashes or underscores.");
+    throw new Refusal(
+      "INVALID_INPUT",
+      "A key's name has up to 64 letters, digits, spaces, dots, dashes or underscores.",
+    );
   }
   const key = await insertKey(sql, spec, false);
   if (key === null) throw new Refusal("INVALID_INPUT", "A key of that name exists. Revoke it, or choose another name.");

@@ -15,7 +15,11 @@ export function addKeyCommands(program: Command): void {
     .command("create <name>")
     .description("make a key and print it, once")
     .requiredOption("--scope <scopes>", `comma-separated: ${SCOPES.join(", ")}`, parseScopes)
-    .addOption(new Option("--clearance <zone>", "internal sees both zones").choices(["external", "internal"]).default("external"))
+    .addOption(
+      new Option("--clearance <zone>", "internal sees both zones")
+        .choices(["external", "internal"])
+        .default("external"),
+    )
     .action((name: string, { scope, clearance }: { scope: Scope[]; clearance: Zone }) =>
       withDatabase(async ({ sql }) => print(await createKey(sql, { name, scopes: scope, clearance }))),
     );

@@ -21,7 +21,8 @@ try {
   await program.parseAsync();
 } catch (error) {
   // MikroORM puts the statement, values included, before the database's own words.
-  const message = error instanceof Error ? error.message.replace(/^(select|insert|update|delete) .* - /s, "") : String(error);
+  const message =
+    error instanceof Error ? error.message.replace(/^(select|insert|update|delete) .* - /s, "") : String(error);
   tell(`identity-hub: ${message}`);
   process.exitCode = 1;
 }

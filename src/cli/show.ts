@@ -24,7 +24,9 @@ function drawRecord(record: RecordSummary, held: Holdings, lead: string, indent:
   const children = held.records.filter((other) => other.mergedIntoId === record.id);
   const { origin } = record;
   const facts = [
-    ...(origin ? [`origin   ${origin.realmKey}, by ${origin.issuer}${origin.ref ? ` (${origin.ref})` : ""}, ${time(origin.at)}`] : []),
+    ...(origin
+      ? [`origin   ${origin.realmKey}, by ${origin.issuer}${origin.ref ? ` (${origin.ref})` : ""}, ${time(origin.at)}`]
+      : []),
     ...held.links
       .filter((link) => link.personId === record.id && link.endedAt === null)
       .map((link) => `link     ${link.provider} ${link.externalId}${link.verified ? "" : " (unverified)"}`),
@@ -92,7 +94,9 @@ async function drawHistory(reader: Reader, person: Person): Promise<string[]> {
 
 /** The person whom a command's arguments name: an id, or a provider and an external id. */
 export async function getNamedPerson(reader: Reader, first: string, externalId: string | undefined): Promise<Person> {
-  const person = await (externalId === undefined ? findCanonical(reader, first) : resolveByChannel(reader, first, externalId));
+  const person = await (externalId === undefined
+    ? findCanonical(reader, first)
+    : resolveByChannel(reader, first, externalId));
   if (person === null) throw new Refusal("NOT_FOUND", "There is no such person.");
   return person;
 }
@@ -105,7 +109,10 @@ export function addShowCommand(program: Command): void {
       withHub(async (hub) => {
         const reader = new Reader(hub, operator("show"));
         const person = await getNamedPerson(reader, first, externalId);
-        const lines = [...(await drawSummary(reader, person)), ...(person.listing ? [] : await drawHistory(reader, person))];
+        const lines = [
+          ...(await drawSummary(reader, person)),
+          ...(person.listing ? [] : await drawHistory(reader, person)),
+        ];
         for (const line of lines) print(line);
       }),
     );

@@ -28,7 +28,11 @@ export function sqlOver(client: pg.Pool | pg.ClientBase, prepare: boolean): Sql 
 }
 
 /** The row of a statement that always yields exactly one. */
-export async function queryOne<Row>(sql: Sql, statement: Statement | string, values?: readonly unknown[]): Promise<Row> {
+export async function queryOne<Row>(
+  sql: Sql,
+  statement: Statement | string,
+  values?: readonly unknown[],
+): Promise<Row> {
   const [row] = await sql.query<Row>(statement, values);
   if (row === undefined) throw new Error("The statement yielded no row.");
   return row;

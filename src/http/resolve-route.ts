@@ -9,7 +9,8 @@ import type { Reader } from "../person/reader.js";
 export async function resolveBody(reader: Reader, parameters: URLSearchParams): Promise<Record<string, unknown>> {
   const [provider, externalId] = ["provider", "external_id"].map((name) => {
     const [value, ...others] = parameters.getAll(name);
-    if (value === undefined || others.length > 0) throw new Refusal("INVALID_INPUT", `Give the parameter ${name}, once.`);
+    if (value === undefined || others.length > 0)
+      throw new Refusal("INVALID_INPUT", `Give the parameter ${name}, once.`);
     return value;
   }) as [string, string];
   const person = await personByLink(reader, provider, externalId);

@@ -24,7 +24,9 @@ function allowOrigin(origins: readonly string[], request: IncomingMessage, respo
   if (origin === undefined || !origins.includes(origin)) return false;
   response.setHeader("access-control-allow-origin", origin).setHeader("vary", "origin");
   if (request.method !== "OPTIONS") return false;
-  response.writeHead(204, { "access-control-allow-headers": "authorization, *", "access-control-max-age": "600" }).end();
+  response
+    .writeHead(204, { "access-control-allow-headers": "authorization, *", "access-control-max-age": "600" })
+    .end();
   return true;
 }
 
@@ -55,7 +57,10 @@ export function createListener(hub: Hub, graphql: GraphQLServer): RequestListene
       const start = performance.now();
       // Never the query string, which holds identifiers.
       response.once("finish", () => {
-        hub.log.debug({ route: path, status: response.statusCode, ms: Math.round(performance.now() - start) }, "request");
+        hub.log.debug(
+          { route: path, status: response.statusCode, ms: Math.round(performance.now() - start) },
+          "request",
+        );
       });
     }
     if (allowOrigin(hub.settings.corsOrigins, request, response)) return;

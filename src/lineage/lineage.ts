@@ -63,7 +63,11 @@ const LINEAGE = perClearance(
     ) e order by e.event_no`,
 );
 
-export async function listLineage(sql: Sql, clearance: Zone, windows: readonly LineageWindow[]): Promise<LineageEvent[][]> {
+export async function listLineage(
+  sql: Sql,
+  clearance: Zone,
+  windows: readonly LineageWindow[],
+): Promise<LineageEvent[][]> {
   const columns = (["canonicalId", "after", "before", "limit", "fromEnd"] as const).map((column) =>
     windows.map((window) => window[column]),
   );

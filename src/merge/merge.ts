@@ -1,4 +1,5 @@
 import { type Caller, requireScope } from "../access/caller.js";
+import { queryOne } from "../database/sql.js";
 import { Refusal } from "../errors.js";
 import type { Hub } from "../hub.js";
 import { limits } from "../limits.js";
@@ -6,7 +7,6 @@ import { bindingRowsOf } from "../person/bindings.js";
 import { type Change, changing, type LockedPerson } from "../person/change.js";
 import { linkRowsOf, tooMany } from "../person/links.js";
 import type { SettableStatus } from "../person/model.js";
-import { queryOne } from "../database/sql.js";
 
 export interface MergeInput {
   readonly firstId: string;
@@ -37,7 +37,12 @@ const PRECEDENCE = {
 };
 
 /** Across zones the internal record stays canonical, so that a merge never exposes an internal person. */
-async function choose(change: Change, first: LockedPerson, second: LockedPerson, keep: LockedPerson | null): Promise<Pair> {
+async function choose(
+  change: Change,
+  first: LockedPerson,
+  second: LockedPerson,
+  keep: LockedPerson | null,
+): Promise<Pair> {
   const ids = [first.canonical.principalId, second.canonical.principalId];
   const keptId = keep?.canonical.principalId ?? (await queryOne<{ id: string }>(change.sql, PRECEDENCE, [ids])).id;
   const pair: Pair = keptId === ids[0] ? [first, second] : [second, first];
@@ -50,13 +55,19 @@ async function choose(change: Change, first: LockedPerson, second: LockedPerson,
 function resultingStatus(pair: Pair, named: SettableStatus | null | undefined): SettableStatus {
   const statuses = pair.map((person) => person.canonical.status);
   const conflict = (message: string): Refusal =>
-    new Refusal("STATUS_CONFLICT", message, ["status"], pair.map((person) => person.canonical.principalId));
+    new Refusal(
+      "STATUS_CONFLICT",
+      message,
+      ["status"],
+      pair.map((person) => person.canonical.principalId),
+    );
   if (statuses.includes("blocked")) {
     if (named && named !== "blocked") throw conflict("One of the two is blocked, and a merge cannot lift a block.");
     return "blocked";
   }
   if (named) return named;
-  if (statuses[0] !== statuses[1]) throw conflict("One is active and the other inactive. Name the status that results.");
+  if (statuses[0] !== statuses[1])
+    throw conflict("One is active and the other inactive. Name the status that results.");
   return statuses[0] === "active" ? "active" : "inactive";
 }
 
@@ -97,7 +108,10 @@ async function warningsFor(change: Change, pair: Pair, status: SettableStatus): 
 }
 
 async function lockPair(change: Change, input: MergeInput): Promise<[LockedPerson, LockedPerson, LockedPerson | null]> {
-  const targets = [[input.firstId, "firstId"], [input.secondId, "secondId"]] as const;
+  const targets = [
+    [input.firstId, "firstId"],
+    [input.secondId, "secondId"],
+  ] as const;
   if (input.keepId == null) return [...(await change.lock(...targets)), null];
   const [first, second, keep] = await change.lock(...targets, [input.keepId, "keepId"]);
   if (keep.canonical !== first.canonical && keep.canonical !== second.canonical) {

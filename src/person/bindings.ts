@@ -33,7 +33,8 @@ export async function bindService(hub: Hub, caller: Caller, input: BindServiceIn
   }
   checkIdentifierLength(input.serviceUid, ["serviceUid"]);
   const serviceUid = normalOpaqueId(input.serviceUid);
-  if (serviceUid === null) throw new Refusal("INVALID_IDENTIFIER", "The uid is blank or a placeholder.", ["serviceUid"]);
+  if (serviceUid === null)
+    throw new Refusal("INVALID_IDENTIFIER", "The uid is blank or a placeholder.", ["serviceUid"]);
 
   return changing(hub, caller, input.reason, async (change) => {
     const [person] = await change.lock([input.personId, "personId"]);
@@ -50,7 +51,8 @@ export async function bindService(hub: Hub, caller: Caller, input: BindServiceIn
         const personIds = change.sees(holder) ? [holder.canonicalId] : [];
         throw new Refusal("ACCOUNT_TAKEN", "This account is bound to someone else.", ["serviceUid"], personIds);
       }
-      if (rows.filter((row) => row.status !== "revoked").length >= limits.rowsPerPerson) throw tooMany("service accounts");
+      if (rows.filter((row) => row.status !== "revoked").length >= limits.rowsPerPerson)
+        throw tooMany("service accounts");
     }
     if (existing) {
       existing.status = status;

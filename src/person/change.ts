@@ -136,9 +136,13 @@ export class Change {
     if ("uuid" in parsed) return parsed.uuid;
     if (!this.sees(this.hub.directory)) throw noSuchPerson(field);
     const record = await this.hub.directory.local.byId(parsed.directoryId);
-    const joinedId = record ? (await this.join.ofRecord(record)).joinedId : await this.join.storedHolder(parsed.directoryId);
+    const joinedId = record
+      ? (await this.join.ofRecord(record)).joinedId
+      : await this.join.storedHolder(parsed.directoryId);
     if (joinedId !== null) return joinedId;
-    throw new Refusal("NOT_ENROLLED", "This directory id belongs to nobody in the hub. Enrol or register them first.", [field]);
+    throw new Refusal("NOT_ENROLLED", "This directory id belongs to nobody in the hub. Enrol or register them first.", [
+      field,
+    ]);
   }
 
   private async noteJoin(canonical: RecordRow): Promise<boolean> {

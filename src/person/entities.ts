@@ -95,5 +95,12 @@ export const BindingEntity = new EntitySchema<BindingRow>({
   name: "Binding",
   schema: "identity",
   tableName: "service_binding",
-  properties: { bindingId: key, zone: text, principalId: { type: "uuid" }, service: text, serviceUid: text, status: text },
+  properties: {
+    bindingId: key,
+    zone: text,
+    principalId: { type: "uuid" },
+    service: text,
+    serviceUid: text,
+    status: text,
+  },
 });

@@ -34,7 +34,11 @@ export async function registerOnce(
 
   if (earlier === undefined) {
     const registered = await register();
-    await change.sql.query("insert into identity.idempotency_key values ($1, $2, $3)", [digest, inputDigest, registered.recordId]);
+    await change.sql.query("insert into identity.idempotency_key values ($1, $2, $3)", [
+      digest,
+      inputDigest,
+      registered.recordId,
+    ]);
     return registered;
   }
   if (earlier.input_digest !== inputDigest) {

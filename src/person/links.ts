@@ -99,7 +99,11 @@ export async function attachLinks(change: Change, person: LockedPerson, links: r
   return added > 0;
 }
 
-export async function addLink(hub: Hub, caller: Caller, input: PersonInput & { readonly link: LinkInput }): Promise<Outcome> {
+export async function addLink(
+  hub: Hub,
+  caller: Caller,
+  input: PersonInput & { readonly link: LinkInput },
+): Promise<Outcome> {
   requireScope(caller, "identity:write");
   const link = getNewLink(hub, input.link, ["link"]);
   return changing(hub, caller, input.reason, async (change) => {
@@ -112,7 +116,11 @@ export async function addLink(hub: Hub, caller: Caller, input: PersonInput & { r
   });
 }
 
-export async function endLink(hub: Hub, caller: Caller, input: PersonInput & Omit<LinkInput, "verified">): Promise<Outcome> {
+export async function endLink(
+  hub: Hub,
+  caller: Caller,
+  input: PersonInput & Omit<LinkInput, "verified">,
+): Promise<Outcome> {
   requireScope(caller, "identity:write");
   const handle = getHandle(input.provider, input.externalId, hub.settings.phoneRegion, []);
   return changing(hub, caller, input.reason, async (change) => {

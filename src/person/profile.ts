@@ -24,7 +24,10 @@ export function getNames(input: Partial<Names>): Names {
 }
 
 /** The columns that a name fills. */
-export function nameColumns({ displayName, nameReading }: Names): Pick<RecordRow, keyof Names | "nameKey" | "readingKey"> {
+export function nameColumns({
+  displayName,
+  nameReading,
+}: Names): Pick<RecordRow, keyof Names | "nameKey" | "readingKey"> {
   return { displayName, nameReading, nameKey: nameKey(displayName), readingKey: nameKey(nameReading) };
 }
 

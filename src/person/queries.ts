@@ -48,7 +48,9 @@ const RECORDS = perClearance(
 
 const LINKS = perClearance(
   "links",
-  (visible) => `select key.n::int, l.link_id as id, l.principal_id as "personId", l.provider, l.external_id as "externalId",
+  (
+    visible,
+  ) => `select key.n::int, l.link_id as id, l.principal_id as "personId", l.provider, l.external_id as "externalId",
       l.verified, l.clearance, ${instant("l.linked_at")} as "linkedAt", ${instant("l.ended_at")} as "endedAt"
     from ${PERSON_KEYS} ${membersOf("key.id", visible)}
     join identity.identity_external_link l on l.principal_id = member.principal_id and ${visible("l")}
@@ -57,7 +59,9 @@ const LINKS = perClearance(
 
 const BINDINGS = perClearance(
   "bindings",
-  (visible) => `select key.n::int, b.binding_id as id, b.principal_id as "personId", b.service, b.service_uid as "serviceUid",
+  (
+    visible,
+  ) => `select key.n::int, b.binding_id as id, b.principal_id as "personId", b.service, b.service_uid as "serviceUid",
       b.status, ${instant("b.bound_at")} as "boundAt", ${instant("b.revoked_at")} as "revokedAt"
     from ${PERSON_KEYS} ${membersOf("key.id", visible)}
     join identity.service_binding b on b.principal_id = member.principal_id and ${visible("b")}
@@ -90,7 +94,8 @@ function columnsOf(handles: readonly ChannelHandle[]): string[][] {
   return [handles.map((handle) => handle.channel), handles.map((handle) => handle.externalId)];
 }
 
-export const findPersons: Batch<string, HubPerson | null> = (sql, clearance, ids) => first(sql, BY_ID[clearance], [ids]);
+export const findPersons: Batch<string, HubPerson | null> = (sql, clearance, ids) =>
+  first(sql, BY_ID[clearance], [ids]);
 
 export const resolveLinks: Batch<ChannelHandle, HubPerson | null> = (sql, clearance, handles) =>
   first(sql, BY_LINK[clearance], columnsOf(handles));
@@ -100,7 +105,8 @@ export const resolveAccounts: Batch<ChannelHandle, HubPerson | null> = (sql, cle
   first(sql, BY_ACCOUNT[clearance], columnsOf(accounts));
 
 /** By canonical id, oldest origin first. */
-export const listRecords: Batch<string, RecordSummary[]> = (sql, clearance, ids) => each(sql, RECORDS[clearance], [ids]);
+export const listRecords: Batch<string, RecordSummary[]> = (sql, clearance, ids) =>
+  each(sql, RECORDS[clearance], [ids]);
 
 /** By canonical id, oldest first, ended ones included. */
 export const listLinks: Batch<string, ExternalLink[]> = (sql, clearance, ids) => each(sql, LINKS[clearance], [ids]);

@@ -9,7 +9,16 @@ import { optionalText, requiredText } from "../text.js";
 import { type Change, changing, type LockedPerson } from "./change.js";
 import { RecordEntity } from "./entities.js";
 import { notActive, type Registered, registerOnce } from "./idempotency.js";
-import { attachLinks, checkProviders, createLink, getNewLink, type LinkInput, linkTaken, type NewLink, tooMany } from "./links.js";
+import {
+  attachLinks,
+  checkProviders,
+  createLink,
+  getNewLink,
+  type LinkInput,
+  linkTaken,
+  type NewLink,
+  tooMany,
+} from "./links.js";
 import { fillNames, getNames, type Names, nameColumns } from "./profile.js";
 
 export interface RegisterPersonInput extends Partial<Names> {
@@ -53,14 +62,22 @@ export async function matchPerson(change: Change, links: readonly NewLink[]): Pr
   if (!holders.every((one) => change.sees(one))) throw linkTaken(["links"], []);
   const personIds = [...new Set(holders.map((one) => one.canonicalId))];
   if (personIds.length > 1) {
-    throw new Refusal("AMBIGUOUS_MATCH", "The links belong to several people. Merge them, or send one's links.", ["links"], personIds);
+    throw new Refusal(
+      "AMBIGUOUS_MATCH",
+      "The links belong to several people. Merge them, or send one's links.",
+      ["links"],
+      personIds,
+    );
   }
   if (holder.status !== "active") throw notActive(holder.canonicalId);
   const [person] = await change.lock([holder.recordId, "links"]);
   return person;
 }
 
-export async function createPerson(change: Change, { realm, bond, origin, names, links }: Newcomer): Promise<Registered> {
+export async function createPerson(
+  change: Change,
+  { realm, bond, origin, names, links }: Newcomer,
+): Promise<Registered> {
   const record = change.em.create(RecordEntity, {
     principalId: randomUUID(),
     zone: realm.zone,
@@ -82,7 +99,11 @@ export async function createPerson(change: Change, { realm, bond, origin, names,
 }
 
 /** Adds what is new to someone already known. Their origin, realm, bond and name stay. */
-export async function welcomeBack(change: Change, person: LockedPerson, { names, links }: Newcomer): Promise<Registered> {
+export async function welcomeBack(
+  change: Change,
+  person: LockedPerson,
+  { names, links }: Newcomer,
+): Promise<Registered> {
   const linked = await attachLinks(change, person, links);
   const named = fillNames(change, person, names);
   return { ...(await change.finish(person, linked || named)), recordId: person.record.principalId, created: false };
@@ -92,7 +113,10 @@ function getOrigin({ origin, links }: RegisterPersonInput, normal: readonly NewL
   const issuer = requiredText(origin.issuer, limits.nameLength, ["origin", "issuer"]);
   const ref = optionalText(origin.ref, limits.nameLength, ["origin", "ref"]);
   if ([...links, ...normal].some((link) => link.externalId.trim() === ref?.trim())) {
-    throw new Refusal("INVALID_INPUT", "An origin cannot be erased, so its ref must not be an identifier.", ["origin", "ref"]);
+    throw new Refusal("INVALID_INPUT", "An origin cannot be erased, so its ref must not be an identifier.", [
+      "origin",
+      "ref",
+    ]);
   }
   return { issuer, ref, at: origin.at ?? null };
 }

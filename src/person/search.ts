@@ -106,7 +106,9 @@ export async function searchPersons(reader: Reader, search: PersonSearch): Promi
   );
   let count: Promise<{ count: number }> | undefined;
   return {
-    ...forwardPage(rows, search, (row) => Buffer.from([search.orderBy, row.id, row.sortKey].join("\n")).toString("base64url")),
+    ...forwardPage(rows, search, (row) =>
+      Buffer.from([search.orderBy, row.id, row.sortKey].join("\n")).toString("base64url"),
+    ),
     async count(): Promise<number> {
       count ??= queryOne(sql, `select count(*)::int from identity.identity_hub canonical where ${where}`, values);
       return (await count).count;

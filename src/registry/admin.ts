@@ -6,7 +6,14 @@ import { getNamespace } from "../identifier/identifier.js";
 import { limits } from "../limits.js";
 import { requiredText } from "../text.js";
 import { BondKindEntity, MunicipalityEntity, RealmEntity } from "./entities.js";
-import { type BondKind, getMunicipality, loadRegistry, type Municipality, type Realm, type Registry } from "./registry.js";
+import {
+  type BondKind,
+  getMunicipality,
+  loadRegistry,
+  type Municipality,
+  type Realm,
+  type Registry,
+} from "./registry.js";
 
 export interface Saved<Row> {
   readonly row: Row;

@@ -31,9 +31,15 @@ export function client(url, defaultKey) {
     return ask(`mutation($input: ${type}!) { ${name}(input: $input) { ${fields} ${USER_ERRORS} } }`, { input });
   }
   const tryRegister = ({ realm = "village-a", bond = "linked", ...rest } = {}) =>
-    mutate("registerPerson", { origin: { realmKey: realm, issuer: "test" }, bondCode: bond, ...rest }, `created changed person { ${PERSON} }`);
-  const byPair = (field, first, second) => (a, b, fields = PERSON) =>
-    ask(`query($a: String!, $b: String!) { ${field}(${first}: $a, ${second}: $b) { ${fields} } }`, { a, b });
+    mutate(
+      "registerPerson",
+      { origin: { realmKey: realm, issuer: "test" }, bondCode: bond, ...rest },
+      `created changed person { ${PERSON} }`,
+    );
+  const byPair =
+    (field, first, second) =>
+    (a, b, fields = PERSON) =>
+      ask(`query($a: String!, $b: String!) { ${field}(${first}: $a, ${second}: $b) { ${fields} } }`, { a, b });
 
   return {
     gql,
@@ -46,7 +52,11 @@ export function client(url, defaultKey) {
       return person;
     },
     merge: (firstId, secondId, rest = {}) =>
-      mutate("mergePersons", { firstId, secondId, ...rest }, `changed canonical { ${PERSON} } merged { id status } warnings { code message }`),
+      mutate(
+        "mergePersons",
+        { firstId, secondId, ...rest },
+        `changed canonical { ${PERSON} } merged { id status } warnings { code message }`,
+      ),
     person: (id, fields = PERSON) => ask(`query($id: ID!) { person(id: $id) { ${fields} } }`, { id }),
     resolve: byPair("resolveByChannel", "channel", "externalId"),
     byLink: byPair("personByLink", "provider", "externalId"),

@@ -30,6 +30,12 @@ export async function makeHome({ samples = false, toml = "", env = {}, empty = f
     ownerUrl = Object.assign(new URL(serverUrl), { pathname }).href;
     appUrl = Object.assign(new URL(ownerUrl), { username: name, password: name }).href;
   }
-  const variables = { IDENTITY_HUB_HOME: home, IDENTITY_HUB_ADMIN_KEY: adminKey, PORT: "0", DATABASE_URL: appUrl, ...env };
+  const variables = {
+    IDENTITY_HUB_HOME: home,
+    IDENTITY_HUB_ADMIN_KEY: adminKey,
+    PORT: "0",
+    DATABASE_URL: appUrl,
+    ...env,
+  };
   return { home, wiki, env: variables, ownerEnv: { ...variables, DATABASE_URL: ownerUrl } };
 }

@@ -39,7 +39,9 @@ export function parsePage(text: string): WikiPage {
   if (error) {
     const line = lineCounter.linePos(error.pos[0]).line + text.slice(0, start).split("\n").length - 1;
     const cause = error.code.toLowerCase().replaceAll("_", " ");
-    throw malformed(`line ${line} is not valid YAML (${cause}); close brackets, and quote values that start with @ or hold ": "`);
+    throw malformed(
+      `line ${line} is not valid YAML (${cause}); close brackets, and quote values that start with @ or hold ": "`,
+    );
   }
   const value: unknown = document.toJS({ mapAsMap: true });
   if (!(value instanceof Map)) throw malformed("its front matter holds no fields; write them as `key: value`");

@@ -87,14 +87,21 @@ export async function readPage(path: string): Promise<{ page: WikiPage; writtenA
   try {
     const { size, mtime } = await file.stat();
     if (size > limits.wikiFileBytes) throw malformed("a wiki file is limited to 1 MB; move the notes elsewhere");
-    return { page: parsePage(new TextDecoder("utf-8", { fatal: true }).decode(await file.readFile())), writtenAt: mtime };
+    return {
+      page: parsePage(new TextDecoder("utf-8", { fatal: true }).decode(await file.readFile())),
+      writtenAt: mtime,
+    };
   } finally {
     await file.close();
   }
 }
 
 /** The file, the reason why it is skipped, or null if it is gone. */
-export async function readWikiFile(folder: string, name: string, region: PhoneRegion): Promise<WikiFile | string | null> {
+export async function readWikiFile(
+  folder: string,
+  name: string,
+  region: PhoneRegion,
+): Promise<WikiFile | string | null> {
   try {
     const { page, writtenAt } = await readPage(join(folder, name));
     return fileOf(name, page, writtenAt, region);
@@ -102,6 +109,8 @@ export async function readWikiFile(folder: string, name: string, region: PhoneRe
     if (error instanceof ProviderError) return error.message;
     const { code, name: kind } = error as NodeJS.ErrnoException;
     if (code === "ENOENT") return null;
-    return code === "ERR_ENCODING_INVALID_ENCODED_DATA" ? "it is not UTF-8; save it as UTF-8" : `it cannot be read (${code ?? kind})`;
+    return code === "ERR_ENCODING_INVALID_ENCODED_DATA"
+      ? "it is not UTF-8; save it as UTF-8"
+      : `it cannot be read (${code ?? kind})`;
   }
 }

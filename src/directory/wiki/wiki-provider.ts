@@ -97,7 +97,8 @@ export class WikiProvider implements IdentityProvider {
 
   private async allNames(): Promise<string[]> {
     const present = await readdir(this.options.folder).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== "ENOENT") this.options.log.warn({ fault: describeFault(error) }, "the wiki folder cannot be read");
+      if (error.code !== "ENOENT")
+        this.options.log.warn({ fault: describeFault(error) }, "the wiki folder cannot be read");
       return [];
     });
     return [...new Set([...present.filter(isPersonFile), ...this.index.files.keys(), ...this.skipped.keys()])];

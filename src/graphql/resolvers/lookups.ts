@@ -1,4 +1,11 @@
-import { findCanonical, findPerson, personByLink, personByService, projectMembers, resolveByChannel } from "../../person/lookup.js";
+import {
+  findCanonical,
+  findPerson,
+  personByLink,
+  personByService,
+  projectMembers,
+  resolveByChannel,
+} from "../../person/lookup.js";
 import { searchPersons } from "../../person/search.js";
 import type { Resolvers } from "../generated.js";
 
@@ -9,7 +16,8 @@ export const lookups: Resolvers = {
     personByService: (_, { service, serviceUid }, { reader }) => personByService(reader, service, serviceUid),
     person: (_, { id }, { reader }) => findPerson(reader, id),
     canonical: (_, { id }, { reader }) => findCanonical(reader, id),
-    projectMembers: async (_, { projectId }, context) => context.counted(await projectMembers(context.reader, projectId)),
+    projectMembers: async (_, { projectId }, context) =>
+      context.counted(await projectMembers(context.reader, projectId)),
     persons: (_, search, { reader }) => searchPersons(reader, search),
   },
 };

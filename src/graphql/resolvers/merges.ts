@@ -8,7 +8,10 @@ async function withBoth(
   outcome: MergeOutcome,
   { reader }: Context,
 ): Promise<MergeOutcome & Record<"canonical" | "merged", Person | null>> {
-  const [canonical, merged] = await Promise.all([reader.canonicalById(outcome.canonicalId), reader.byId(outcome.mergedId)]);
+  const [canonical, merged] = await Promise.all([
+    reader.canonicalById(outcome.canonicalId),
+    reader.byId(outcome.mergedId),
+  ]);
   return { ...outcome, canonical, merged };
 }
 

@@ -21,13 +21,17 @@ export const personFields: Resolvers = {
     active: isActive,
     displayName: (person, _, { reader }) => describe.displayNameOf(reader, person),
     origins: async (person, _, context) => context.counted(await describe.originsOf(context.reader, person)),
-    realm: async (person, _, { reader }) => (person.listing ? null : getRealm(await reader.registry(), person.realmKey)),
+    realm: async (person, _, { reader }) =>
+      person.listing ? null : getRealm(await reader.registry(), person.realmKey),
     bond: (person) => (person.listing ? null : { code: person.bondCode, at: person.bondAt }),
     links: async (person, { includeEnded }, context) =>
       context.counted((await context.reader.links(person)).filter((link) => includeEnded || link.endedAt === null)),
     services: async (person, { includeRevoked }, context) =>
-      context.counted((await context.reader.bindings(person)).filter((one) => includeRevoked || one.status !== "revoked")),
-    lineage: (person, args, { reader }) => pageLineage(reader.store.lineage, person.listing ? null : person.canonicalId, args),
+      context.counted(
+        (await context.reader.bindings(person)).filter((one) => includeRevoked || one.status !== "revoked"),
+      ),
+    lineage: (person, args, { reader }) =>
+      pageLineage(reader.store.lineage, person.listing ? null : person.canonicalId, args),
 
     directoryId: async (person, _, { reader }) => (await describe.directoryIdsOf(reader, person))[0] ?? null,
     roles: (person, _, { reader }) => describe.grantsOf(reader, person, "roles"),
@@ -35,7 +39,8 @@ export const personFields: Resolvers = {
     emails: async (person, _, context) => context.counted(await describe.emailsOf(context.reader, person)),
     channelHandles: async (person, _, context) => context.counted(await describe.handlesOf(context.reader, person)),
     source: (person, _, { reader }) => describe.sourceOf(reader, person),
-    fetchedAt: async (person, _, { reader }) => (await describe.listingOf(reader, person))?.fetchedAt.toISOString() ?? null,
+    fetchedAt: async (person, _, { reader }) =>
+      (await describe.listingOf(reader, person))?.fetchedAt.toISOString() ?? null,
   },
   LineageEvent: { person: (event, _, { reader }) => reader.byId(event.personId) },
   PersonConnection: { totalCount: (page) => page.count() },

@@ -25,6 +25,7 @@ export const registries: Resolvers = {
     municipality: async (realm, _, { reader }) => getMunicipality(await reader.registry(), realm.municipalityId),
   },
   Municipality: {
-    parent: async ({ parentId }, _, { reader }) => (parentId === null ? null : getMunicipality(await reader.registry(), parentId)),
+    parent: async ({ parentId }, _, { reader }) =>
+      parentId === null ? null : getMunicipality(await reader.registry(), parentId),
   },
 };

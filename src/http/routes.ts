@@ -4,6 +4,7 @@ import type { GraphQLServer } from "../graphql/server.js";
 import type { Hub } from "../hub.js";
 import { Reader } from "../person/reader.js";
 import { graphqlRoute } from "./graphql-route.js";
+import { mcpRoute } from "./mcp-route.js";
 import { servePlayground } from "./playground.js";
 import { resolveBody } from "./resolve-route.js";
 import { HttpError, sendError, sendJson } from "./respond.js";
@@ -40,6 +41,7 @@ export function createListener(hub: Hub, graphql: GraphQLServer): RequestListene
         const reader = new Reader(hub, await authenticator.authenticate(request.headers.authorization));
         sendJson(response, 200, await resolveBody(reader, new URLSearchParams(search)));
       }),
+      "/mcp": mcpRoute(hub, authenticator),
       "/healthz": getOnly(async (_, response) => sendJson(response, 200, { status: "ok" })),
       "/readyz": getOnly(async (_, response) => {
         await hub.database.sql.query("select 1");

@@ -2,6 +2,7 @@ import { pageLineage } from "../../lineage/lineage.js";
 import * as describe from "../../person/describe.js";
 import { isActive, type Person } from "../../person/model.js";
 import type { Reader } from "../../person/reader.js";
+import { senderBlockOf } from "../../person/sender-block.js";
 import { getRealm } from "../../registry/registry.js";
 import type { Resolvers } from "../generated.js";
 
@@ -41,6 +42,7 @@ export const personFields: Resolvers = {
     source: (person, _, { reader }) => describe.sourceOf(reader, person),
     fetchedAt: async (person, _, { reader }) =>
       (await describe.listingOf(reader, person))?.fetchedAt.toISOString() ?? null,
+    senderBlock: (person, _, { reader }) => senderBlockOf(reader, person),
   },
   LineageEvent: { person: (event, _, { reader }) => reader.byId(event.personId) },
   PersonConnection: { totalCount: (page) => page.count() },

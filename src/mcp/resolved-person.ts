@@ -1,0 +1,40 @@
+import { z } from "zod";
+import { emailsOf, handlesOf, listingOf } from "../person/describe.js";
+import { isActive, type Person } from "../person/model.js";
+import type { Reader } from "../person/reader.js";
+import { senderOf } from "../person/sender-block.js";
+
+export const resolvedPersonSchema = z.object({
+  person_id: z.string().describe("The hub's canonical id, or the directory's own for someone not in the hub. Opaque."),
+  display_name: z.string().describe("Empty if no name is known."),
+  roles: z.array(z.string()),
+  project_ids: z.array(z.string()),
+  emails: z.array(z.string()),
+  channel_handles: z.record(z.string(), z.string()).describe("The newest handle on each channel."),
+  source: z.string().describe("The provider that described the person, or hub."),
+  fetched_at: z.string().describe("When the source was read, in RFC 3339."),
+  active: z.boolean().describe("False for someone who has left or is blocked. Grant them nothing."),
+});
+
+export type ResolvedPerson = z.output<typeof resolvedPersonSchema>;
+
+export async function resolvedPersonOf(reader: Reader, person: Person): Promise<ResolvedPerson> {
+  const [sender, emails, handles, listing] = await Promise.all([
+    senderOf(reader, person),
+    emailsOf(reader, person),
+    handlesOf(reader, person),
+    listingOf(reader, person),
+  ]);
+  return {
+    person_id: sender.personId,
+    display_name: sender.name,
+    roles: [...sender.roles],
+    project_ids: [...sender.projectIds],
+    emails,
+    // A channel's newest handle comes last, so it is the one that stays.
+    channel_handles: Object.fromEntries(handles.map(({ channel, externalId }) => [channel, externalId])),
+    source: sender.source,
+    fetched_at: (listing?.fetchedAt ?? new Date()).toISOString(),
+    active: isActive(person),
+  };
+}

@@ -13,11 +13,14 @@ const attributes = z.union([attribute, z.array(attribute)]).transform((names) =>
 const dn = required.refine((text) => parseDn(text) !== null, "must be a DN such as ou=people,dc=example,dc=org");
 const filter = required.transform((text, context) => {
   try {
-    return FilterParser.parseString(text);
+    // ldapts overlooks a missing bracket, and reads each escaped byte of UTF-8 as a character.
+    const decoded = text.replace(/(\\[89a-f][0-9a-f])+/gi, (bytes) => decodeURIComponent(bytes.replaceAll("\\", "%")));
+    if (text.split("(").length === text.split(")").length) return FilterParser.parseString(decoded);
   } catch {
-    context.addIssue("must be an LDAP filter such as (objectClass=person)");
-    return z.NEVER;
+    // Reported below.
   }
+  context.addIssue("must be an LDAP filter such as (objectClass=person)");
+  return z.NEVER;
 });
 const list = z.union(
   [

@@ -1,6 +1,14 @@
 import { connect, isIP, type Socket } from "node:net";
 import { type ConnectionOptions, connect as connectSecurely } from "node:tls";
-import { Client, type Entry, type Filter, ResultCodeError } from "ldapts";
+import {
+  Client,
+  type Entry,
+  type Filter,
+  type MessageParser,
+  PagedResultsControl,
+  ResultCodeError,
+  type SearchResponse,
+} from "ldapts";
 import { ProviderError } from "../provider.js";
 import type { LdapOptions } from "./ldap-options.js";
 
@@ -64,6 +72,13 @@ export async function withSession<Result>(
     ...(url.protocol === "ldaps:" && { createSecureConnection: open as typeof connectSecurely }),
   });
 
+  // ldapts stops at an empty page even if the server has more, and only its private parser can tell.
+  let more = false;
+  (client as unknown as { messageParser: MessageParser }).messageParser.on("message", (message) => {
+    const { controls = [] } = message as SearchResponse;
+    more = controls.some((control) => control instanceof PagedResultsControl && Boolean(control.value?.cookie?.length));
+  });
+
   async function step<Value>(start: () => Promise<Value>): Promise<Value> {
     let giveUp = (): void => {};
     const late = new Promise<never>((_, reject) => {
@@ -95,6 +110,7 @@ export async function withSession<Result>(
     const entries: Entry[][] = [];
     for (;;) {
       const page = await step(() => pages.next());
+      if (page.done && more) throw new ProviderError("Unreachable", "The LDAP server paused before the last page.");
       if (page.done) return entries.flat();
       entries.push(page.value.searchEntries);
     }

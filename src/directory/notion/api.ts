@@ -1,3 +1,4 @@
+import { setMaxListeners } from "node:events";
 import { Client, isHTTPResponseError } from "@notionhq/client";
 import { ProviderError } from "../provider.js";
 import { type Lane, RateGate } from "./rate-gate.js";
@@ -78,6 +79,8 @@ export class NotionApi {
     const stop = (): void => controller.abort(unreachable("did not answer in time"));
     const endsAt = performance.now() + DEADLINE_MS;
     const deadline = setTimeout(stop, DEADLINE_MS);
+    // The requests of one batch share its signal, and Node warns past ten listeners.
+    if (signal) setMaxListeners(0, signal);
     signal?.addEventListener("abort", stop);
     this.running.add(stop);
     if (this.closed || signal?.aborted) stop();

@@ -77,6 +77,9 @@ create table identity.idempotency_key (
 );
 create index on identity.idempotency_key (principal_id);
 
+-- The links that `directory enrol` made or found.
+create table identity.enrolled_link (link_id uuid primary key);
+
 create table identity.identity_hub (
   principal_id uuid not null,
   zone text not null,

@@ -105,4 +105,4 @@ grant insert, update on
   identity.municipality, identity.realm, identity.bond_kind, identity.api_key,
   identity.identity_hub, identity.identity_external_link, identity.service_binding
   to identity_hub_app;
-grant insert on identity.idempotency_key, identity.reserved_provider to identity_hub_app;
+grant insert on identity.idempotency_key, identity.reserved_provider, identity.enrolled_link to identity_hub_app;

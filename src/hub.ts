@@ -1,6 +1,6 @@
 import { Database } from "./database/database.js";
 import { migrate } from "./database/migrate.js";
-import { type Directory, openDirectory } from "./directory/directory.js";
+import { Directory } from "./directory/directory.js";
 import type { Log } from "./log.js";
 import { BindingEntity, LinkEntity, RecordEntity } from "./person/entities.js";
 import { createStores, type PersonStores } from "./person/store.js";
@@ -35,7 +35,7 @@ export async function openDatabase(settings: Settings, log: Log): Promise<Databa
 export async function openHub(settings: Settings, log: Log): Promise<Hub> {
   const database = await openDatabase(settings, log);
   try {
-    const directory = await openDirectory(settings, log);
+    const directory = await Directory.open(settings, log);
     const close = async (): Promise<void> => {
       await directory.close();
       await database.close();

@@ -4,6 +4,7 @@ import { createServer, type Server } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { type FileLock, tryFileLock } from "./database/file-lock.js";
+import { syncOnTimer } from "./directory/mirror/sync.js";
 import { SetupError } from "./errors.js";
 import { startGraphQL } from "./graphql/server.js";
 import { createListener } from "./http/routes.js";
@@ -70,9 +71,11 @@ export async function assembleServer(options: ServerOptions): Promise<HubServer 
   const graphql = await startGraphQL(log);
   const server = createServer({ keepAliveTimeout: 65_000, requestTimeout: 70_000 }, createListener(hub, graphql));
 
+  const stopSyncing = syncOnTimer(hub);
+
   let closing: Promise<void> | undefined;
   async function close(): Promise<void> {
-    await drain(server);
+    await Promise.all([drain(server), stopSyncing()]);
     await graphql.apollo.stop();
     await hub.close();
     lock?.release();

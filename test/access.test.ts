@@ -21,6 +21,7 @@ const FIELDS = {
   realms: ["read"],
   bondKinds: ["read"],
   municipalities: ["read"],
+  directoryStatus: ["read"],
   persons: ["list"],
   registerPerson: ["register", 'input: { origin: { realmKey: "village-a", issuer: "test" } }'],
   updateProfile: ["write", `input: { personId: ${NOBODY} }`],

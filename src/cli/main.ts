@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { addDirectoryCommands } from "./directory.js";
 import { addKeyCommands } from "./key.js";
+import { addMcpCommand } from "./mcp.js";
 import { tell } from "./run.js";
 import { addServeCommands } from "./serve.js";
 import { addShowCommand } from "./show.js";
@@ -11,6 +13,8 @@ const program = new Command("identity-hub").description(description).version(ver
 addServeCommands(program);
 addKeyCommands(program);
 addShowCommand(program);
+addDirectoryCommands(program);
+addMcpCommand(program);
 
 // A reader such as `head` may stop early. The command still has to close its database.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

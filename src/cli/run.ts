@@ -1,7 +1,7 @@
 import type { Database } from "../database/database.js";
 import type { Hub } from "../hub.js";
 import { createLog } from "../log.js";
-import { loadSettings } from "../settings/settings.js";
+import { type Environment, loadSettings } from "../settings/settings.js";
 import { printable } from "../text.js";
 
 /** A line of what the command produces. */
@@ -37,8 +37,11 @@ export async function withDatabase<Result>(work: (database: Database) => Promise
   return closing(await openDatabase(settings, createLog(settings.logLevel)), work);
 }
 
-export async function withHub<Result>(work: (hub: Hub) => Promise<Result>): Promise<Result> {
-  const settings = loadSettings(process.env);
+export async function withHub<Result>(
+  work: (hub: Hub) => Promise<Result>,
+  defaults: Environment = {},
+): Promise<Result> {
+  const settings = loadSettings({ ...defaults, ...process.env });
   const { openHub } = await import("../hub.js");
   return closing(await openHub(settings, createLog(settings.logLevel)), work);
 }

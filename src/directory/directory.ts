@@ -1,39 +1,84 @@
 import type { Zone } from "../access/caller.js";
-import { batched, type Lookup } from "../batching.js";
-import type { ChannelHandle } from "../identifier/identifier.js";
 import type { Log } from "../log.js";
 import type { Settings } from "../settings/settings.js";
+import { ChainedProvider } from "./chain/chained-provider.js";
 import type { DirectoryRecord, IdentityProvider } from "./provider.js";
+import { type DirectoryView, viewOf } from "./view.js";
+import { WIKI_SOURCE } from "./wiki/wiki-file.js";
 import { WikiProvider } from "./wiki/wiki-provider.js";
 
-/** A provider behind loaders that batch across requests. */
-export interface DirectoryView {
-  readonly byHandle: Lookup<ChannelHandle, DirectoryRecord | null>;
-  readonly byId: Lookup<string, DirectoryRecord | null>;
-  readonly members: Lookup<string, DirectoryRecord[]>;
+async function openUpstream(settings: Settings, log: Log): Promise<IdentityProvider | null> {
+  const { directory, notion, phoneRegion, home, env } = settings;
+  if (directory.module !== undefined) {
+    const { loadProviderModule } = await import("./provider-module.js");
+    return loadProviderModule(directory.module, home, { options: directory.options, env, phoneRegion, log });
+  }
+  if (notion === null) return null;
+  const { NotionProvider } = await import("./notion/notion-provider.js");
+  return new NotionProvider({ ...notion, phoneRegion, log });
 }
 
-export interface Directory {
+/** The wiki, and the upstream behind it where there is one. */
+export class Directory {
   readonly zone: Zone;
-  /** Everything the directory can find out. */
+  readonly chain: ChainedProvider | null;
+  /** Everything that the directory can find out. */
   readonly full: DirectoryView;
-  /** What is in memory. It never waits, so it is the one to use inside a transaction. */
+  /** The wiki and upstream's recent answers. It never waits, so it is the one to use inside a transaction. */
   readonly local: DirectoryView;
-  /** The view to describe someone in the hub from. */
-  forEnrolled(): DirectoryView;
-  close(): Promise<void>;
-}
+  private readonly maxAgeMs: number;
 
-function viewOf(provider: IdentityProvider): DirectoryView {
-  return {
-    byHandle: batched((handles) => provider.resolveByChannel(handles)),
-    byId: batched((ids) => provider.findById(ids)),
-    members: batched((projectIds) => provider.projectMembers(projectIds)),
-  };
-}
+  private constructor(
+    readonly wiki: WikiProvider,
+    readonly upstream: IdentityProvider | null,
+    { directory }: Settings,
+    log: Log,
+  ) {
+    this.zone = directory.zone;
+    this.maxAgeMs = directory.max_age_seconds * 1000;
+    const chain =
+      upstream &&
+      new ChainedProvider({
+        cache: wiki,
+        upstream,
+        isStale: (record) => !this.isFresh && wiki.index.byId(record.personId)?.mirroredFrom != null,
+        timeoutMs: directory.timeout_seconds * 1000,
+        memoryMs: directory.stranger_seconds * 1000,
+        restMs: directory.rest_seconds * 1000,
+        log,
+      });
+    this.chain = chain;
+    const files = viewOf(wiki);
+    this.full = chain ?? files;
+    this.local = {
+      byHandle: async (handle) => wiki.index.byHandle(handle)?.record ?? chain?.upstream.recall(handle) ?? null,
+      byId: async (id) => wiki.index.byId(id)?.record ?? chain?.upstream.recall(id) ?? null,
+      members: files.members,
+    };
+  }
 
-export async function openDirectory(settings: Settings, log: Log): Promise<Directory> {
-  const wiki = await WikiProvider.open({ folder: settings.wikiFolder, phoneRegion: settings.phoneRegion, log });
-  const view = viewOf(wiki);
-  return { zone: settings.directory.zone, full: view, local: view, forEnrolled: () => view, close: () => wiki.close() };
+  static async open(settings: Settings, log: Log): Promise<Directory> {
+    const upstream = await openUpstream(settings, log);
+    const wiki = await WikiProvider.open({ folder: settings.wikiFolder, phoneRegion: settings.phoneRegion, log });
+    return new Directory(wiki, upstream, settings, log);
+  }
+
+  /** Whether the last complete sync is within the maximum age. */
+  get isFresh(): boolean {
+    return this.wiki.syncedAt !== null && Date.now() - this.wiki.syncedAt.getTime() <= this.maxAgeMs;
+  }
+
+  /** The view to describe someone in the hub from. While the mirror is fresh it never asks upstream. */
+  forEnrolled(): DirectoryView {
+    return this.chain === null || this.isFresh ? this.local : this.full;
+  }
+
+  /** The view to join a record in. One from upstream may be newer than the mirror. */
+  forRecord(record: DirectoryRecord): DirectoryView {
+    return record.source === WIKI_SOURCE ? this.forEnrolled() : this.full;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.wiki.close(), this.upstream?.close?.()]);
+  }
 }

@@ -3,8 +3,8 @@ import type { Lookup } from "../batching.js";
 import type { ChannelHandle } from "../identifier/identifier.js";
 import { type ExternalLink, isLiveVerified } from "../person/model.js";
 import type { Holder } from "../person/queries.js";
-import type { DirectoryView } from "./directory.js";
 import type { DirectoryRecord } from "./provider.js";
+import type { DirectoryView } from "./view.js";
 
 /** The provider of the link that stores a join. */
 export const DIRECTORY_PROVIDER = "directory";
@@ -24,6 +24,7 @@ export interface PersonMatch {
 export interface RecordMatch {
   /** The canonical id of the person joined to the record. */
   readonly joinedId: string | null;
+  readonly stored: boolean;
   /** Everyone in the hub who holds one of its handles. Left empty where the join is stored. */
   readonly sharers: readonly Holder[];
 }
@@ -62,12 +63,16 @@ export class Join {
 
   async ofRecord(record: DirectoryRecord): Promise<RecordMatch> {
     const storedId = await this.storedHolder(record.personId);
-    if (storedId !== null) return { joinedId: storedId, sharers: [] };
+    if (storedId !== null) return { joinedId: storedId, stored: true, sharers: [] };
     const sharers = await this.sharers(record);
     const candidateId = this.soleHolder(sharers);
-    if (candidateId === null) return { joinedId: null, sharers };
+    if (candidateId === null) return { joinedId: null, stored: false, sharers };
     const { records, stored } = await this.ofPerson(candidateId);
-    return { joinedId: !stored && records[0]?.personId === record.personId ? candidateId : null, sharers };
+    return {
+      joinedId: !stored && records[0]?.personId === record.personId ? candidateId : null,
+      stored: false,
+      sharers,
+    };
   }
 
   /** The canonical id of whoever holds the link to this directory id. */

@@ -5,7 +5,8 @@ import { batched } from "../batching.js";
 import type { Transaction } from "../database/database.js";
 import { LostRace } from "../database/faults.js";
 import type { Sql } from "../database/sql.js";
-import { DIRECTORY_PROVIDER, Join } from "../directory/join.js";
+import { DIRECTORY_PROVIDER, type HubFacts, Join } from "../directory/join.js";
+import type { DirectoryView } from "../directory/view.js";
 import { Refusal } from "../errors.js";
 import type { Hub } from "../hub.js";
 import type { ChannelHandle } from "../identifier/identifier.js";
@@ -50,7 +51,8 @@ export function noSuchPerson(field: string): Refusal {
 export class Change {
   readonly em: EntityManager;
   readonly sql: Sql;
-  readonly join: Join;
+  join: Join;
+  private readonly facts: HubFacts;
   private loadedRegistry: Promise<Registry> | undefined;
   private readonly joinsToStore = new Map<string, LinkRow>();
 
@@ -61,11 +63,16 @@ export class Change {
   ) {
     this.em = em;
     this.sql = sql;
-    const facts = {
+    this.facts = {
       holder: batched((handles: readonly ChannelHandle[]) => findHolders(sql, "link", handles)),
       links: batched((ids: readonly string[]) => listLinks(sql, "internal", ids)),
     };
-    this.join = new Join(facts, hub.directory.local, hub.directory.zone);
+    this.join = new Join(this.facts, hub.directory.local, hub.directory.zone);
+  }
+
+  /** Decides joins by another view, which must not wait either. */
+  useDirectory(view: DirectoryView): void {
+    this.join = new Join(this.facts, view, this.hub.directory.zone);
   }
 
   registry(): Promise<Registry> {
@@ -119,6 +126,12 @@ export class Change {
     if (this.joinsToStore.size > 0) await this.em.insertMany(LinkEntity, [...this.joinsToStore.values()]);
     this.joinsToStore.clear();
     await this.em.flush();
+  }
+
+  /** Saves a change that may have moved the person to another zone, where their next rows belong. */
+  async saveStanding({ canonical }: LockedPerson): Promise<void> {
+    await this.save();
+    await this.em.refresh(canonical);
   }
 
   /** Saves if there is anything to save. Asking for what already holds writes nothing, not even a join. */
@@ -181,4 +194,27 @@ export async function changing<Result>(
     await transaction.sql.query(NAME_ACTOR, [caller.actor, why ?? ""]);
     return work(new Change(hub, caller, transaction));
   });
+}
+
+class Rehearsed<Result> extends Error {
+  constructor(readonly result: Result) {
+    super("rolled back");
+  }
+}
+
+/** The same as `changing`, but rolled back at the end: a preview cannot differ from the real thing. */
+export async function rehearsing<Result>(
+  hub: Hub,
+  caller: Caller,
+  reason: string | null | undefined,
+  work: (change: Change) => Promise<Result>,
+): Promise<Result> {
+  try {
+    return await changing(hub, caller, reason, async (change) => {
+      throw new Rehearsed(await work(change));
+    });
+  } catch (error) {
+    if (error instanceof Rehearsed) return error.result;
+    throw error;
+  }
 }

@@ -20,7 +20,7 @@ function handleToRead(reader: Reader, channel: string, externalId: string): Chan
 
 /** The hub person whom the record is joined to, or else the directory's own. */
 async function personOfRecord(reader: Reader, record: DirectoryRecord): Promise<Person | null> {
-  const { joinedId, sharers } = await reader.join(reader.hub.directory.forEnrolled()).ofRecord(record);
+  const { joinedId, sharers } = await reader.join(reader.hub.directory.forRecord(record)).ofRecord(record);
   if (joinedId !== null) return reader.canonicalById(joinedId);
   const id = dirId(record.personId);
   const listed: SettableStatus = record.active ? "active" : "inactive";

@@ -1,8 +1,8 @@
 import { type Caller, maySee } from "../access/caller.js";
 import type { Lookup } from "../batching.js";
-import type { DirectoryView } from "../directory/directory.js";
 import { Join } from "../directory/join.js";
 import type { DirectoryRecord } from "../directory/provider.js";
+import type { DirectoryView } from "../directory/view.js";
 import type { Hub } from "../hub.js";
 import type { Registry } from "../registry/registry.js";
 import type { ExternalLink, HubPerson, Person, RecordSummary, ServiceBinding } from "./model.js";

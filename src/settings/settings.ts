@@ -3,6 +3,7 @@ import { join, resolve } from "node:path";
 import { isSupportedCountry } from "libphonenumber-js";
 import { parse, TomlError } from "smol-toml";
 import { z } from "zod";
+import { type NotionSettings, notionSchema } from "../directory/notion/settings.js";
 import { SetupError } from "../errors.js";
 import type { PhoneRegion } from "../identifier/identifier.js";
 
@@ -21,6 +22,10 @@ const environmentSchema = z.object({
     .regex(/^[!-~]{32,}$/, "must be 32 characters or more, in ASCII without spaces")
     .optional(),
   DATABASE_URL: postgresUrl.optional(),
+  IDENTITY_HUB_KEY: z.string().optional(),
+  NOTION_TOKEN: z.string().optional(),
+  NOTION_DATABASE_ID: z.string().optional(),
+  NOTION_BASE_URL: z.url().optional(),
   LOG_LEVEL: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
 });
 
@@ -39,14 +44,37 @@ const fileSchema = z.strictObject({
         .default("JP"),
     })
     .prefault({}),
-  directory: z.strictObject({ zone: z.enum(["internal", "external"]).default("internal") }).prefault({}),
+  directory: z
+    .strictObject({
+      zone: z.enum(["internal", "external"]).default("internal"),
+      timeout_seconds: z.number().positive().max(60).default(2),
+      max_age_seconds: z.number().min(0).default(900),
+      stranger_seconds: z.int().min(0).default(30),
+      rest_seconds: z.number().min(0).default(15),
+      refresh_seconds: z.int().min(0).max(86_400).optional(),
+      module: z.string().min(1).optional(),
+      options: z.record(z.string(), z.unknown()).default({}),
+    })
+    .prefault({}),
+  notion: notionSchema.prefault({}),
 });
 
+interface NotionAccess {
+  readonly token: string;
+  readonly databaseId: string;
+  readonly baseUrl: string | undefined;
+  readonly settings: NotionSettings;
+}
+
 export interface Settings {
+  /** All the variables, for provider modules. */
+  readonly env: Environment;
   readonly host: string;
   readonly port: number;
   readonly home: string;
   readonly adminKey: string | null;
+  /** The key that `mcp` acts under. */
+  readonly mcpKey: string | null;
   readonly logLevel: z.output<typeof environmentSchema>["LOG_LEVEL"];
   readonly corsOrigins: readonly string[];
   readonly phoneRegion: PhoneRegion;
@@ -57,6 +85,9 @@ export interface Settings {
     readonly preparedStatements: boolean;
   };
   readonly directory: z.output<typeof fileSchema>["directory"];
+  readonly notion: NotionAccess | null;
+  /** The time between syncs in `serve`. 0 for none. */
+  readonly refreshSeconds: number;
   readonly wikiFolder: string;
 }
 
@@ -80,6 +111,15 @@ function readToml(path: string): unknown {
   }
 }
 
+function notionAccess(env: z.output<typeof environmentSchema>, settings: NotionSettings): NotionAccess | null {
+  const { NOTION_TOKEN: token, NOTION_DATABASE_ID: databaseId, NOTION_BASE_URL: baseUrl } = env;
+  if (token && databaseId) return { token, databaseId, baseUrl, settings };
+  if (!token && !databaseId) return null;
+  throw new SetupError(
+    `Notion needs ${token ? "NOTION_DATABASE_ID" : "NOTION_TOKEN"} as well. Set both variables or neither.`,
+  );
+}
+
 /** Reads the variables and the home's `identity-hub.toml`. An empty variable counts as unset. */
 export function loadSettings(environment: Environment): Settings {
   const set = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
@@ -87,10 +127,12 @@ export function loadSettings(environment: Environment): Settings {
   const home = resolve(env.IDENTITY_HUB_HOME);
   const file = checked(fileSchema, readToml(join(home, FILE_NAME)), FILE_NAME);
   return {
+    env: environment,
     host: env.HOST,
     port: env.PORT,
     home,
     adminKey: env.IDENTITY_HUB_ADMIN_KEY ?? null,
+    mcpKey: env.IDENTITY_HUB_KEY ?? null,
     logLevel: env.LOG_LEVEL,
     corsOrigins: file.http.cors_origins.map((url) => new URL(url).origin),
     phoneRegion: file.identifiers.phone_region,
@@ -100,6 +142,8 @@ export function loadSettings(environment: Environment): Settings {
       preparedStatements: file.database.prepared_statements,
     },
     directory: file.directory,
+    notion: notionAccess(env, file.notion),
+    refreshSeconds: file.directory.refresh_seconds ?? file.notion.refresh_seconds,
     wikiFolder: join(home, "shared", "wiki", "identity", "people"),
   };
 }

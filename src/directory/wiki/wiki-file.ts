@@ -9,6 +9,7 @@ import {
 } from "../../identifier/identifier.js";
 import { limits } from "../../limits.js";
 import { isLongerThan } from "../../text.js";
+import { mirrorStem } from "../mirror/mirror-file.js";
 import { type DirectoryRecord, ProviderError } from "../provider.js";
 import { malformed, parsePage, type WikiPage } from "./front-matter.js";
 
@@ -17,6 +18,8 @@ export const WIKI_SOURCE = "wiki-cache";
 export interface WikiFile {
   readonly name: string;
   readonly record: DirectoryRecord;
+  /** The provider that a sync wrote it from. Null for a file that a person wrote. */
+  readonly mirroredFrom: string | null;
   /** The parts of it that were passed over, each with its cause. */
   readonly faults: readonly string[];
 }
@@ -34,14 +37,16 @@ function textOf(page: WikiPage, key: string): string {
 function listOf(value: unknown, key: string): string[] {
   const items: unknown[] = Array.isArray(value) ? value : typeof value === "string" ? value.split(/[,、，]/) : [value];
   return items.flatMap((item) => {
-    if (item != null && typeof item !== "string") throw malformed(`${key} must be a list of plain values`);
+    if (item != null && typeof item !== "string")
+      throw malformed(`${key} holds more than plain values; write it as [one, two]`);
     return item == null || /^\s*(~|null)?\s*$/i.test(item) ? [] : [item.trim()];
   });
 }
 
 function handlesOf(page: WikiPage, region: PhoneRegion, faults: string[]): ChannelHandle[] {
   const channels = page.fields.get("channel_handles") || new Map();
-  if (!(channels instanceof Map)) throw malformed("channel_handles must hold indented lines of `channel: id`");
+  if (!(channels instanceof Map))
+    throw malformed("channel_handles holds no channels; write indented lines of `channel: id` below it");
   const written = [
     ...listOf(page.fields.get("emails"), "emails").map((id) => ["email", id] as const),
     // An opaque id may hold a comma, so only a real list gives several.
@@ -49,7 +54,8 @@ function handlesOf(page: WikiPage, region: PhoneRegion, faults: string[]): Chann
       listOf([ids].flat(), "channel_handles").map((id) => [String(channel), id] as const),
     ),
   ];
-  if (written.length > limits.rowsPerPerson) throw malformed(`a person is limited to ${limits.rowsPerPerson} handles`);
+  if (written.length > limits.rowsPerPerson)
+    throw malformed(`a person is limited to ${limits.rowsPerPerson} handles; remove some`);
   const handles = new Map<string, ChannelHandle>();
   for (const [channel, id] of written) {
     const handle = normalHandle(channel, id, region);
@@ -64,10 +70,10 @@ function fileOf(name: string, page: WikiPage, writtenAt: Date, region: PhoneRegi
   if (personId === null) throw malformed("it has no person_id; give it one that never changes");
   const displayName = textOf(page, "display_name") || null;
   if (isLongerThan(displayName ?? "", limits.nameLength)) {
-    throw malformed(`display_name is limited to ${limits.nameLength} characters`);
+    throw malformed(`display_name is limited to ${limits.nameLength} characters; shorten it`);
   }
   const active = textOf(page, "active") || "true";
-  if (!YES.test(active) && !NO.test(active)) throw malformed("active must be true or false");
+  if (!YES.test(active) && !NO.test(active)) throw malformed("active is not understood; write true or false");
   const faults: string[] = [];
   const record = {
     personId,
@@ -79,7 +85,9 @@ function fileOf(name: string, page: WikiPage, writtenAt: Date, region: PhoneRegi
     source: WIKI_SOURCE,
     fetchedAt: writtenAt,
   };
-  return { name, record, faults };
+  // By its name too, because people copy a mirrored file to start their own.
+  const mirroredFrom = (name.startsWith(mirrorStem(personId)) && textOf(page, "mirrored_from")) || null;
+  return { name, record, mirroredFrom, faults };
 }
 
 export async function readPage(path: string): Promise<{ page: WikiPage; writtenAt: Date }> {

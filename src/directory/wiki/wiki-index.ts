@@ -6,6 +6,7 @@ import type { WikiFile } from "./wiki-file.js";
 export interface Conflict {
   readonly what: string;
   readonly files: readonly string[];
+  readonly winner: string | null;
 }
 
 class Claims {
@@ -27,8 +28,10 @@ class Claims {
   }
 }
 
+/** A mirrored file outranks those that people wrote. */
 function winner(claimants: readonly WikiFile[]): WikiFile | null {
-  return claimants.length === 1 ? (claimants[0] ?? null) : null;
+  const best = claimants.length > 1 ? claimants.filter((file) => file.mirroredFrom !== null) : claimants;
+  return best.length === 1 ? (best[0] ?? null) : null;
 }
 
 /** The wiki's files by id, handle and project. What two files claim belongs to neither. */
@@ -57,6 +60,10 @@ export class WikiIndex {
     return file && this.ownsId(file) ? file : null;
   }
 
+  records(): DirectoryRecord[] {
+    return [...this.files.values()].filter((file) => this.ownsId(file)).map((file) => file.record);
+  }
+
   members(projectId: string): DirectoryRecord[] {
     const files = this.projects.of(projectId).filter((file) => this.ownsId(file));
     return files.sort((a, b) => (a.name < b.name ? -1 : 1)).map((file) => file.record);
@@ -67,7 +74,8 @@ export class WikiIndex {
     const conflicts = new Map<string, Conflict>();
     const note = (claims: Claims, key: string, what: string): void => {
       const claimants = conflicts.has(key) ? [] : claims.of(key);
-      if (claimants.length > 1) conflicts.set(key, { what, files: claimants.map((file) => file.name).sort() });
+      const files = claimants.map((file) => file.name).sort();
+      if (files.length > 1) conflicts.set(key, { what, files, winner: winner(claimants)?.name ?? null });
     };
     for (const { record } of files) {
       note(this.ids, record.personId, "person_id");

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
-import { readdir } from "node:fs/promises";
-import { basename, dirname, sep } from "node:path";
+import { readdir, readFile } from "node:fs/promises";
+import { basename, dirname, join, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import type { ChannelHandle, PhoneRegion } from "../../identifier/identifier.js";
 import { describeFault, type Log } from "../../log.js";
@@ -13,6 +13,9 @@ export interface WikiOptions {
   readonly phoneRegion: PhoneRegion;
   readonly log: Log;
 }
+
+/** Holds the time of the last complete sync, so that unchanged files need no rewriting to stay fresh. */
+export const SYNC_STAMP = ".synced";
 
 /** Longer than the 50 ms in which chokidar drops a second change to a file. */
 const SETTLE_MS = 100;
@@ -29,6 +32,8 @@ export class WikiProvider implements IdentityProvider {
   readonly index = new WikiIndex();
   /** The cause for each file that was skipped. */
   readonly skipped = new Map<string, string>();
+  syncedAt: Date | null = null;
+  folderError: string | null = null;
   private watcher: FSWatcher | undefined;
   private readonly changed = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
@@ -57,8 +62,18 @@ export class WikiProvider implements IdentityProvider {
 
   /** Reads the named files again, or else the whole folder. One reading follows another, so the last one stands. */
   refresh(names?: readonly string[]): Promise<void> {
-    this.reading = this.reading.then(async () => this.read(names ?? (await this.allNames())));
+    this.reading = this.reading.then(async () => {
+      const syncedAt = await this.readStamp();
+      await this.read(names?.filter(isPersonFile) ?? (await this.allNames()));
+      if (names === undefined || names.includes(SYNC_STAMP)) this.syncedAt = syncedAt;
+    });
     return this.reading;
+  }
+
+  /** Waits for no watcher: if another process has synced since the last reading, reads the folder again. */
+  async caughtUp(): Promise<void> {
+    await this.reading;
+    if ((await this.readStamp())?.getTime() !== this.syncedAt?.getTime()) await this.refresh();
   }
 
   async close(): Promise<void> {
@@ -73,7 +88,8 @@ export class WikiProvider implements IdentityProvider {
     let root = dirname(folder);
     while (!existsSync(root)) root = dirname(root);
     const isOnTheWay = (path: string): boolean => path === root || `${folder}${sep}`.startsWith(`${path}${sep}`);
-    const isWanted = (path: string): boolean => dirname(path) === folder && isPersonFile(basename(path));
+    const isWanted = (path: string): boolean =>
+      dirname(path) === folder && (isPersonFile(basename(path)) || basename(path) === SYNC_STAMP);
     const watcher = watch(root, { ignoreInitial: true, ignored: (path) => !isOnTheWay(path) && !isWanted(path) });
     this.watcher = watcher;
     watcher.on("error", (error) => log.warn({ fault: describeFault(error) }, "the wiki folder cannot be watched"));
@@ -95,10 +111,18 @@ export class WikiProvider implements IdentityProvider {
     }, SETTLE_MS / 2);
   }
 
+  private async readStamp(): Promise<Date | null> {
+    const stamp = await readFile(join(this.options.folder, SYNC_STAMP), "utf8").catch(() => "");
+    const time = Date.parse(stamp.trim());
+    return Number.isNaN(time) ? null : new Date(time);
+  }
+
   private async allNames(): Promise<string[]> {
+    this.folderError = null;
     const present = await readdir(this.options.folder).catch((error: NodeJS.ErrnoException) => {
-      if (error.code !== "ENOENT")
-        this.options.log.warn({ fault: describeFault(error) }, "the wiki folder cannot be read");
+      if (error.code === "ENOENT") return [];
+      this.folderError = `The wiki folder cannot be read (${error.code}).`;
+      this.options.log.warn({ fault: describeFault(error) }, "the wiki folder cannot be read");
       return [];
     });
     return [...new Set([...present.filter(isPersonFile), ...this.index.files.keys(), ...this.skipped.keys()])];
@@ -121,8 +145,10 @@ export class WikiProvider implements IdentityProvider {
         log.warn({ file, cause: result }, "skipped a wiki file");
       } else for (const cause of result?.faults ?? []) log.warn({ file, cause }, "skipped part of a wiki file");
     }
-    for (const { what, files } of this.index.conflictsOf(names.flatMap((name) => this.index.files.get(name) ?? []))) {
-      log.warn({ files }, `several wiki files claim one ${what}`);
+    for (const { what, files, winner } of this.index.conflictsOf(
+      names.flatMap((name) => this.index.files.get(name) ?? []),
+    )) {
+      log.warn({ files, winner }, `several wiki files claim one ${what}`);
     }
   }
 }

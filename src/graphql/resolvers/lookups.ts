@@ -1,3 +1,4 @@
+import { directoryStatus } from "../../directory/status.js";
 import {
   findCanonical,
   findPerson,
@@ -18,6 +19,7 @@ export const lookups: Resolvers = {
     canonical: (_, { id }, { reader }) => findCanonical(reader, id),
     projectMembers: async (_, { projectId }, context) =>
       context.counted(await projectMembers(context.reader, projectId)),
+    directoryStatus: (_root, _args, { reader }) => directoryStatus(reader),
     persons: (_, search, { reader }) => searchPersons(reader, search),
   },
 };

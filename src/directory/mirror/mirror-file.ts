@@ -1,0 +1,56 @@
+import { createHash, randomUUID } from "node:crypto";
+import { rename, rm, writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { limits } from "../../limits.js";
+import type { DirectoryRecord } from "../provider.js";
+import type { WikiPage } from "../wiki/front-matter.js";
+
+/** How the name of a mirrored file starts. An id never reaches the file system unless it is plainly safe. */
+export function mirrorStem(personId: string): string {
+  const isSafe = /^[a-z0-9][a-z0-9_-]{0,63}$/.test(personId);
+  return `mirror-${isSafe ? personId : createHash("sha256").update(personId).digest("hex").slice(0, 32)}.`;
+}
+
+/** A record as front matter. Two records that give the same fields need no new file. */
+export function fieldsOf(record: DirectoryRecord): Record<string, unknown> {
+  const channels = [...new Set(record.handles.map((handle) => handle.channel))].sort();
+  const handles = channels.map((channel) => {
+    const ids = record.handles.filter((handle) => handle.channel === channel).map((handle) => handle.externalId);
+    return [channel, ids.length === 1 ? ids[0] : ids];
+  });
+  return {
+    person_id: record.personId,
+    display_name: [...(record.displayName ?? "")].slice(0, limits.nameLength).join("").trim(),
+    active: record.active,
+    roles: record.roles,
+    project_ids: record.projectIds,
+    channel_handles: Object.fromEntries(handles),
+  };
+}
+
+/** The file's new text. Notes, and fields that people added, stay. */
+export function renderMirror(record: DirectoryRecord, source: string, earlier: WikiPage | null): string {
+  const fields = { ...fieldsOf(record), mirrored_from: source };
+  const added = new Map([...(earlier?.fields ?? [])].filter(([key]) => !(key in fields) && key !== "emails"));
+  const own = stringify(fields, {
+    lineWidth: 0,
+    blockQuote: false,
+    defaultStringType: "QUOTE_DOUBLE",
+    defaultKeyType: "PLAIN",
+  });
+  const others = added.size > 0 ? stringify(added, { schema: "failsafe" }) : "";
+  return `---\n# A sync rewrites these fields. Edit them at their source.\n${own}${others}---\n${earlier?.notes ?? ""}`;
+}
+
+/** Readers see the old file or the new one, never half of it. */
+export async function writeAtomically(folder: string, name: string, text: string): Promise<void> {
+  const draft = join(folder, `.${randomUUID()}.tmp`);
+  try {
+    await writeFile(draft, text);
+    await rename(draft, join(folder, name));
+  } catch (error) {
+    await rm(draft, { force: true });
+    throw error;
+  }
+}

@@ -1,0 +1,66 @@
+// The whole directory against the hub, for the commands that go through everyone.
+import { operator } from "../access/caller.js";
+import type { Hub } from "../hub.js";
+import { changing } from "../person/change.js";
+import { Join, type RecordMatch } from "./join.js";
+import type { Listing } from "./mirror/mirror.js";
+import type { DirectoryRecord } from "./provider.js";
+import type { DirectoryView } from "./view.js";
+import { WikiIndex } from "./wiki/wiki-index.js";
+
+export interface Pairing extends RecordMatch {
+  readonly record: DirectoryRecord;
+}
+
+const RECORDS_AT_ONCE = 500;
+
+/** The wiki as it would be once the listing is mirrored, made without writing a file. */
+export function indexWith(wiki: WikiIndex, listing: Listing | null): WikiIndex {
+  if (listing === null) return wiki;
+  const index = new WikiIndex();
+  for (const file of wiki.files.values()) if (file.mirroredFrom === null) index.set(file.name, file);
+  for (const record of listing.records) {
+    const name = `${listing.source}/${record.personId}`;
+    index.set(name, { name, record, mirroredFrom: listing.source, faults: [] });
+  }
+  return index;
+}
+
+export function viewOfIndex(index: WikiIndex): DirectoryView {
+  return {
+    byHandle: async (handle) => index.byHandle(handle)?.record ?? null,
+    byId: async (id) => index.byId(id)?.record ?? null,
+    members: async (projectId) => index.members(projectId),
+  };
+}
+
+export async function* pairings(hub: Hub, index: WikiIndex): AsyncGenerator<Pairing> {
+  const join = new Join(hub.stores.internal, viewOfIndex(index), hub.directory.zone);
+  const records = index.records();
+  for (let start = 0; start < records.length; start += RECORDS_AT_ONCE) {
+    const some = records.slice(start, start + RECORDS_AT_ONCE);
+    yield* await Promise.all(some.map(async (record) => ({ record, ...(await join.ofRecord(record)) })));
+  }
+}
+
+/** Stores each join that rests on a shared handle alone, and counts them. */
+export async function storeJoins(hub: Hub, signal?: AbortSignal): Promise<number> {
+  let count = 0;
+  let unjoined = 0;
+  for await (const { joinedId, stored, sharers } of pairings(hub, hub.directory.wiki.index)) {
+    signal?.throwIfAborted();
+    if (joinedId === null && sharers.length > 0) unjoined++;
+    if (joinedId === null || stored) continue;
+    await changing(hub, operator("sync"), null, async (change) => {
+      await change.lock([joinedId, "personId"]);
+      await change.save();
+    });
+    count++;
+  }
+  if (unjoined > 0)
+    hub.log.warn(
+      { unjoined },
+      "directory records share handles with people they are not joined to; run `directory check`",
+    );
+  return count;
+}

@@ -181,7 +181,11 @@ describe("directory enrol", () => {
 describe("directory check", () => {
   it("passes a clean directory, and names each problem with its fix", async () => {
     const { notion, hub, sync } = await start();
-    expect(await hub.cli("directory", "check")).toMatchObject({ code: 0 });
+    notion.add(person("gone", { active: false }));
+    expect(await hub.cli("directory", "check")).toMatchObject({
+      code: 0,
+      stdout: expect.stringContaining("Problems: 0"),
+    });
 
     notion.add(person("two", { handles: { line: "Utwo", discord: "2" } }));
     for (const one of [link("line", "Utwo"), link("discord", "2")]) await hub.register({ links: [one] });

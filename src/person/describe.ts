@@ -31,9 +31,10 @@ export async function handlesOf(reader: Reader, person: Person): Promise<Channel
   const [records, links] = await Promise.all([reader.listings(person), reader.links(person)]);
   const linked = links.filter((link) => isLiveVerified(link) && link.provider !== DIRECTORY_PROVIDER).map(handleOf);
   const handles = [...records.flatMap((record) => record.handles), ...linked];
-  return [...new Map(handles.map((handle) => [handleKey(handle), handle])).values()].sort(
-    (a, b) => Number(a.channel > b.channel) - Number(a.channel < b.channel),
-  );
+  const latest = new Map(handles.map((handle) => [handleKey(handle), handle]));
+  return handles
+    .filter((handle) => latest.get(handleKey(handle)) === handle)
+    .sort((a, b) => Number(a.channel > b.channel) - Number(a.channel < b.channel));
 }
 
 export async function emailsOf(reader: Reader, person: Person): Promise<string[]> {

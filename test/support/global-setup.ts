@@ -24,14 +24,20 @@ export default async function setup(project) {
   }
   const admin = new pg.Client(serverUrl);
   await admin.connect();
-  await admin.query(`create database ${name} encoding 'UTF8' template template0`);
-  migrate(Object.assign(new URL(serverUrl), { pathname: name }).href);
-  await admin.query(`create role ${name} login password '${name}' in role identity_hub_app`);
-  return async () => {
+  async function cleanUp() {
     const { rows } = await admin.query("select datname from pg_database where starts_with(datname, $1)", [name]);
     for (const { datname } of rows) await admin.query(`drop database ${datname} with (force)`);
-    await admin.query(`drop role ${name}`);
+    await admin.query(`drop role if exists ${name}`);
     await admin.end();
     rmSync(root, { recursive: true, force: true });
-  };
+  }
+  try {
+    await admin.query(`create database ${name} encoding 'UTF8' template template0`);
+    migrate(Object.assign(new URL(serverUrl), { pathname: name }).href);
+    await admin.query(`create role ${name} login password '${name}' in role identity_hub_app`);
+    return cleanUp;
+  } catch (error) {
+    await cleanUp();
+    throw error;
+  }
 }

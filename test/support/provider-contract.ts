@@ -47,7 +47,13 @@ export function providerContract(title, open) {
     });
 
     it("answers a batch in order, with null for strangers", async () => {
-      const answers = await resolve(["line", "UABC"], ["line", "uabc"], ["fax", "1"], ["line", "Uabc"], ["line", "UABC"]);
+      const answers = await resolve(
+        ["line", "UABC"],
+        ["line", "uabc"],
+        ["fax", "1"],
+        ["line", "Uabc"],
+        ["line", "UABC"],
+      );
       expect(names(answers)).toEqual(["佐藤 花", null, null, "Ruby Lin", "佐藤 花"]);
       expect(await resolve()).toEqual([]);
     });
@@ -74,7 +80,12 @@ export function providerContract(title, open) {
 
     it("lists each project's members", async () => {
       const members = await opened.provider.projectMembers(["beta", "unknown", "alpha", "Alpha"]);
-      expect(members.map((records) => names(records).sort())).toEqual([["Left", "Ruby Lin"], [], ["Ruby Lin", "佐藤 花"], []]);
+      expect(members.map((records) => names(records).sort())).toEqual([
+        ["Left", "Ruby Lin"],
+        [],
+        ["Ruby Lin", "佐藤 花"],
+        [],
+      ]);
     });
   });
 }

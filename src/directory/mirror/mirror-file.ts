@@ -14,9 +14,11 @@ export function mirrorStem(personId: string): string {
 
 /** A record as front matter. Two records that give the same fields need no new file. */
 export function fieldsOf(record: DirectoryRecord): Record<string, unknown> {
-  const channels = [...new Set(record.handles.map((handle) => handle.channel))].sort();
+  // Cut to what a wiki file may hold, or the mirror could not read its own file.
+  const kept = record.handles.slice(-limits.rowsPerPerson);
+  const channels = [...new Set(kept.map((handle) => handle.channel))].sort();
   const handles = channels.map((channel) => {
-    const ids = record.handles.filter((handle) => handle.channel === channel).map((handle) => handle.externalId);
+    const ids = kept.filter((handle) => handle.channel === channel).map((handle) => handle.externalId);
     return [channel, ids.length === 1 ? ids[0] : ids];
   });
   return {

@@ -77,6 +77,24 @@ create table identity.idempotency_key (
 );
 create index on identity.idempotency_key (principal_id);
 
+create table identity.invitation (
+  invitation_id uuid primary key default gen_random_uuid(),
+  digest text not null unique,
+  realm_key text not null references identity.realm,
+  bond_code text not null references identity.bond_kind,
+  created_at timestamptz not null default now(),
+  expires_at timestamptz not null,
+  max_uses integer not null,
+  uses integer not null default 0 constraint within_uses check (uses <= max_uses),
+  revoked_at timestamptz
+);
+
+create table identity.invitation_use (
+  invitation_id uuid references identity.invitation,
+  principal_id uuid references identity.principal,
+  primary key (invitation_id, principal_id)
+);
+
 -- The links that `directory enrol` made or found.
 create table identity.enrolled_link (link_id uuid primary key);
 
@@ -171,6 +189,33 @@ create table identity.lineage_reason (
   primary key (principal_id, seq, zone)
 ) partition by list (zone);
 
+-- The subject behind an event's actor, outside the hash for the same reason.
+create table identity.token_actor (
+  actor text not null default 'token:' || gen_random_uuid(),
+  zone text not null,
+  subject text not null,
+  primary key (actor, zone),
+  unique (subject, zone)
+) partition by list (zone);
+
+-- Writers queue each event. Readers of the feed move the committed ones on, and give them their positions.
+create table identity.feed_queue (
+  event_no bigint primary key,
+  event_id uuid not null,
+  principal_id uuid not null,
+  seq integer not null,
+  zone text not null
+);
+
+create table identity.feed (
+  position bigint primary key,
+  event_id uuid not null unique,
+  principal_id uuid not null,
+  seq integer not null,
+  zone text not null
+);
+create index on identity.feed (position) where zone = 'external';
+
 create procedure identity.split_by_zone(parent text) language plpgsql as $$
 declare
   zone text;
@@ -186,6 +231,7 @@ call identity.split_by_zone('identity_external_link');
 call identity.split_by_zone('service_binding');
 call identity.split_by_zone('lineage_event');
 call identity.split_by_zone('lineage_reason');
+call identity.split_by_zone('token_actor');
 
 insert into identity.municipality values ('default', 'Default', null);
 insert into identity.realm values

@@ -90,6 +90,8 @@ begin
            ) over (partition by principal_id order by event_no)
     from numbered
     returning principal_id, seq, zone, event_id, event_no, event_type, hash
+  ), queued as (
+    insert into identity.feed_queue select event_no, event_id, principal_id, seq, zone from written
   ), reasons as (
     insert into identity.lineage_reason (principal_id, seq, zone, reason)
     select principal_id, seq, zone, why from written
@@ -104,6 +106,31 @@ create function identity.append_event(id uuid, zone text, event_type text, paylo
 returns void language sql as $$
   select identity.append_events(array[(id, zone, event_type, payload, related_id)::identity.new_event])
 $$;
+
+-- Gives committed events their positions, and says whether more are waiting. Only readers take this lock.
+-- An event that commits late gets a late position. One person's stay in order, as their writers take turns.
+create function identity.publish_feed() returns boolean
+language plpgsql security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
+declare
+  at_once constant integer := 10000;
+  moved_count integer;
+begin
+  if not exists (select from identity.feed_queue) then
+    return false;
+  end if;
+  perform pg_advisory_xact_lock(hashtext('identity.feed'));
+  with moved as (
+    delete from identity.feed_queue
+    where event_no = any (array(select event_no from identity.feed_queue order by event_no limit at_once))
+    returning *
+  )
+  insert into identity.feed
+  select (select coalesce(max(position), 0) from identity.feed) + row_number() over (order by event_no),
+         event_id, principal_id, seq, zone
+  from moved;
+  get diagnostics moved_count = row_count;
+  return moved_count = at_once;
+end $$;
 
 -- Whatever touches the internal zone is internal.
 create function identity.inner_zone(variadic zones text[]) returns text language sql immutable as $$
@@ -394,6 +421,10 @@ begin
 
   call identity.add_trigger('lineage_event', 'append_only', 'before update or delete or truncate',
     $t$execute function identity.forbid('lineage is append-only')$t$);
+  call identity.add_trigger('feed', 'append_only', 'before update or delete or truncate',
+    $t$execute function identity.forbid('a position in the feed never changes')$t$);
+  call identity.add_trigger('token_actor', 'append_only', 'before update',
+    $t$execute function identity.forbid('a subject can be erased, not rewritten')$t$);
   call identity.add_trigger('lineage_reason', 'append_only', 'before update',
     $t$execute function identity.forbid('a reason can be erased, not rewritten')$t$);
   foreach parent in array array['lineage_event', 'lineage_reason', 'principal', 'claim'] loop

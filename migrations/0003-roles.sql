@@ -102,7 +102,9 @@ end $$;
 grant usage on schema identity to identity_hub_app;
 grant select on all tables in schema identity to identity_hub_app;
 grant insert, update on
-  identity.municipality, identity.realm, identity.bond_kind, identity.api_key,
+  identity.municipality, identity.realm, identity.bond_kind, identity.api_key, identity.invitation,
   identity.identity_hub, identity.identity_external_link, identity.service_binding
   to identity_hub_app;
-grant insert on identity.idempotency_key, identity.reserved_provider, identity.enrolled_link to identity_hub_app;
+grant insert on
+  identity.idempotency_key, identity.reserved_provider, identity.enrolled_link, identity.invitation_use, identity.token_actor
+  to identity_hub_app;

@@ -9,6 +9,7 @@ export type RefusalCode =
   | "PERSON_NOT_ACTIVE"
   | "STATUS_CONFLICT"
   | "ZONE_CONFLICT"
+  | "INVITATION_INVALID"
   | "IDEMPOTENCY_MISMATCH"
   | "LIMIT_EXCEEDED";
 
@@ -38,7 +39,7 @@ export class Refusal extends HubError<RefusalCode> {
 export class AccessDenied extends HubError<"UNAUTHENTICATED" | "FORBIDDEN"> {}
 
 /** The hub cannot answer now. The same request may succeed later. */
-export class Unavailable extends HubError<"DATABASE_UNAVAILABLE" | "OVERLOADED"> {}
+export class Unavailable extends HubError<"DATABASE_UNAVAILABLE" | "ISSUER_UNAVAILABLE" | "OVERLOADED"> {}
 
 /** The operator has something to put right, and the message says what. */
 export class SetupError extends HubError<"SETUP"> {

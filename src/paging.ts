@@ -41,3 +41,13 @@ export function forwardPage<Node>(
   const more = { hasNextPage: rows.length > request.first, hasPreviousPage: request.after != null };
   return pageOf(rows.slice(0, request.first), cursorOf, more);
 }
+
+/** Each page's nodes, to the end of the list. */
+export async function* everyPage<Node>(
+  load: (after: string | null) => Promise<Page<Node>>,
+): AsyncGenerator<readonly Node[]> {
+  for (let page: Page<Node> | null = null; page?.pageInfo.hasNextPage ?? true; ) {
+    page = await load(page?.pageInfo.endCursor ?? null);
+    yield page.nodes;
+  }
+}

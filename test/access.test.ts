@@ -23,6 +23,13 @@ const FIELDS = {
   municipalities: ["read"],
   directoryStatus: ["read"],
   persons: ["list"],
+  lineageFeed: ["list"],
+  lineageFeedHead: ["list"],
+  me: ["read"],
+  invitations: ["write"],
+  issueInvitation: ["write", 'input: { realmKey: "village-a" }'],
+  revokeInvitation: ["write", `input: { id: ${NOBODY} }`],
+  redeemInvitation: ["register", 'input: { code: "X" }'],
   registerPerson: ["register", 'input: { origin: { realmKey: "village-a", issuer: "test" } }'],
   updateProfile: ["write", `input: { personId: ${NOBODY} }`],
   addLink: ["write", `input: { personId: ${NOBODY}, link: { provider: "line", externalId: "U1", verified: true } }`],
@@ -64,7 +71,7 @@ describe("root fields", () => {
 
   test.each(Object.keys(FIELDS))("%s answers the keys with its scope, and no other", async (name) => {
     const [needed, args] = FIELDS[name];
-    const query = `${name in mutations ? "mutation" : "query"} { ${name}${args ? `(${args})` : ""} { __typename } }`;
+    const query = `${name in mutations ? "mutation" : "query"} { ${name}${args ? `(${args})` : ""} ${name.endsWith("Head") ? "" : "{ __typename }"} }`;
     const refusals = [
       [null, "UNAUTHENTICATED"],
       ["ihk_unknown", "UNAUTHENTICATED"],

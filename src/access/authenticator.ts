@@ -3,9 +3,11 @@ import { LRUCache } from "lru-cache";
 import { sharedLoader } from "../batching.js";
 import type { Sql } from "../database/sql.js";
 import { AccessDenied } from "../errors.js";
+import type { Log } from "../log.js";
 import type { Settings } from "../settings/settings.js";
 import type { Caller } from "./caller.js";
 import { digestOf, findCallers } from "./keys.js";
+import { TokenVerifier } from "./tokens.js";
 
 /** How long a revoked key may go on working. */
 const KEY_TTL_MS = 2_000;
@@ -21,8 +23,10 @@ export class Authenticator {
   private readonly recent = new LRUCache<string, Caller>({ max: 1_000, ttl: KEY_TTL_MS });
   private readonly keys: DataLoader<string, Caller | null>;
   private readonly adminDigest: string | null;
+  private readonly tokens: TokenVerifier | null;
 
-  constructor(sql: Sql, settings: Settings) {
+  constructor(sql: Sql, settings: Settings, log: Log) {
+    this.tokens = settings.oidc && new TokenVerifier(settings.oidc, log);
     this.keys = sharedLoader((digests) => findCallers(sql, digests));
     this.adminDigest = settings.adminKey === null ? null : digestOf(settings.adminKey);
   }
@@ -35,6 +39,7 @@ export class Authenticator {
     }
     const digest = digestOf(credential);
     if (digest === this.adminDigest) return ENVIRONMENT_ADMIN;
+    if (this.tokens && credential.includes(".")) return this.tokens.verify(credential);
     return this.recent.get(digest) ?? this.lookUp(digest);
   }
 

@@ -17,6 +17,8 @@ export interface Caller {
   readonly credentialId: string;
   /** What lineage records as the actor. */
   readonly actor: string;
+  /** The subject, where the credential is a token. */
+  readonly subject?: string;
   readonly scopes: readonly Scope[];
   readonly clearance: Zone;
 }

@@ -2,10 +2,12 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { addDirectoryCommands } from "./directory.js";
+import { addInvitationCommands } from "./invitation.js";
 import { addKeyCommands } from "./key.js";
 import { addMcpCommand } from "./mcp.js";
 import { tell } from "./run.js";
 import { addServeCommands } from "./serve.js";
+import { addServicesCommands } from "./services.js";
 import { addShowCommand } from "./show.js";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
@@ -14,6 +16,8 @@ addServeCommands(program);
 addKeyCommands(program);
 addShowCommand(program);
 addDirectoryCommands(program);
+addInvitationCommands(program);
+addServicesCommands(program);
 addMcpCommand(program);
 
 // A reader such as `head` may stop early. The command still has to close its database.

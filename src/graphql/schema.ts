@@ -11,12 +11,13 @@ import { lookups } from "./resolvers/lookups.js";
 import { merges } from "./resolvers/merges.js";
 import { personFields } from "./resolvers/person.js";
 import { registries } from "./resolvers/registries.js";
+import { rollout } from "./resolvers/rollout.js";
 import { DateTime, enumValues } from "./scalars.js";
 
 type Representation = { readonly __typename?: unknown; readonly id?: unknown } | null;
 type Module = Extract<Parameters<typeof buildSubgraphSchema>[0], unknown[]>[number];
 
-const RESOLVERS = [{ DateTime, ...enumValues }, personFields, lookups, changes, merges, registries];
+const RESOLVERS = [{ DateTime, ...enumValues }, personFields, lookups, changes, merges, registries, rollout];
 
 /**
  * In place of the library's resolver, which would report a missing key once per representation,

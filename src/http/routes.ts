@@ -32,7 +32,7 @@ function allowOrigin(origins: readonly string[], request: IncomingMessage, respo
 }
 
 export function createListener(hub: Hub, graphql: GraphQLServer): RequestListener {
-  const authenticator = new Authenticator(hub.database.sql, hub.settings);
+  const authenticator = new Authenticator(hub.database.sql, hub.settings, hub.log);
   const routes = new Map<string, Route>(
     Object.entries({
       "/": getOnly(async (_, response) => void response.writeHead(302, { location: "/graphql" }).end()),

@@ -37,9 +37,12 @@ export interface LineageArguments {
 const DEFAULT_PAGE_SIZE = 100;
 
 /** The columns of a `LineageEvent`, from the row `e`. */
-export const EVENT_COLUMNS = `e.event_id as id, e.principal_id as "personId", e.event_type as type, ${instant("e.at")} as at,
-  e.actor, e.payload,
-  (select reason from identity.lineage_reason r where (r.principal_id, r.seq, r.zone) = (e.principal_id, e.seq, e.zone)) as reason`;
+export function eventColumns(visible: Visible): string {
+  return `e.event_id as id, e.principal_id as "personId", e.event_type as type, ${instant("e.at")} as at,
+    e.payload,
+    coalesce((select subject from identity.token_actor t where t.actor = e.actor and ${visible("t")}), e.actor) as actor,
+    (select reason from identity.lineage_reason r where (r.principal_id, r.seq, r.zone) = (e.principal_id, e.seq, e.zone)) as reason`;
+}
 
 /** A merge is an event of the merged record, and stays in the other's lineage after an unmerge too. */
 function eventsOf(canonicalId: string, visible: Visible): string {
@@ -52,7 +55,7 @@ function eventsOf(canonicalId: string, visible: Visible): string {
 
 const LINEAGE = perClearance(
   "lineage",
-  (visible) => `select key.n::int, ${EVENT_COLUMNS}
+  (visible) => `select key.n::int, ${eventColumns(visible)}
     from unnest($1::uuid[], $2::uuid[], $3::uuid[], $4::int[], $5::bool[]) with ordinality key(id, after, before, size, from_end, n)
     cross join lateral (
       with own as materialized (${eventsOf("key.id", visible)})

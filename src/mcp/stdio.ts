@@ -22,7 +22,7 @@ async function checkKey(identify: () => Promise<Caller>): Promise<void> {
 
 /** Serves one client, until it closes stdin or `stopped` settles. */
 export async function serveOverStdio(hub: Hub, key: string, stopped: Promise<unknown>): Promise<void> {
-  const authenticator = new Authenticator(hub.database.sql, hub.settings);
+  const authenticator = new Authenticator(hub.database.sql, hub.settings, hub.log);
   const identify = (): Promise<Caller> => authenticator.authenticate(`Bearer ${key.trim()}`);
   await checkKey(identify);
 

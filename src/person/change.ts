@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { EntityManager } from "@mikro-orm/postgresql";
+import { actorOf } from "../access/actor.js";
 import { type Caller, maySee, type Zone } from "../access/caller.js";
 import { batched } from "../batching.js";
 import type { Transaction } from "../database/database.js";
@@ -191,7 +192,7 @@ export async function changing<Result>(
 ): Promise<Result> {
   const why = optionalText(reason, limits.reasonLength, ["reason"]);
   return hub.database.transaction(async (transaction) => {
-    await transaction.sql.query(NAME_ACTOR, [caller.actor, why ?? ""]);
+    await transaction.sql.query(NAME_ACTOR, [await actorOf(transaction.sql, hub.settings, caller), why ?? ""]);
     return work(new Change(hub, caller, transaction));
   });
 }

@@ -3,7 +3,7 @@ import { DIRECTORY_PROVIDER, handleOf } from "../directory/join.js";
 import type { DirectoryRecord } from "../directory/provider.js";
 import { type ChannelHandle, familyOf, handleKey } from "../identifier/identifier.js";
 import { dirId } from "./id.js";
-import { isActive, isLiveVerified, type Origin, type Person } from "./model.js";
+import { isActive, isLiveVerified, type Origin, type Person, type ServiceBinding } from "./model.js";
 import type { Reader } from "./reader.js";
 
 export async function listingOf(reader: Reader, person: Person): Promise<DirectoryRecord | null> {
@@ -57,4 +57,9 @@ export async function idsOf(reader: Reader, person: Person): Promise<string[]> {
 
 export async function originsOf(reader: Reader, person: Person): Promise<Origin[]> {
   return (await reader.records(person)).flatMap((record) => record.origin ?? []);
+}
+
+export async function accountsToRevoke(reader: Reader, person: Person): Promise<ServiceBinding[]> {
+  const [{ revoke }, bindings] = await Promise.all([reader.pendingServices(person), reader.bindings(person)]);
+  return bindings.filter((binding) => revoke.includes(binding.id));
 }

@@ -40,6 +40,15 @@ export async function personByService(reader: Reader, service: string, serviceUi
   return channel === null || externalId === null ? null : reader.store.byAccount({ channel, externalId });
 }
 
+/** The account comes first, because only an admin binds one of Keycloak's. */
+export async function personOfToken(reader: Reader): Promise<HubPerson | null> {
+  const { oidc } = reader.hub.settings;
+  const externalId = reader.caller.subject;
+  if (oidc === null || externalId === undefined) return null;
+  const bound = await reader.store.byAccount({ channel: oidc.service, externalId });
+  return bound ?? reader.store.byLink({ channel: oidc.provider, externalId });
+}
+
 export async function resolveByChannel(reader: Reader, channel: string, externalId: string): Promise<Person | null> {
   const handle = handleToRead(reader, channel, externalId);
   if (handle === null) return null;

@@ -6,6 +6,7 @@ import type { DirectoryView } from "../directory/view.js";
 import type { Hub } from "../hub.js";
 import type { Registry } from "../registry/registry.js";
 import type { ExternalLink, HubPerson, Person, RecordSummary, ServiceBinding } from "./model.js";
+import type { PendingServices } from "./provisioning.js";
 import type { PersonStore, PersonStores } from "./store.js";
 
 /** What one request reads, each thing once. A write is followed by a new reader. */
@@ -50,6 +51,11 @@ export class Reader {
 
   bindings(person: Person): Promise<ServiceBinding[]> {
     return this.listOf(person, "bindings", this.store.bindings);
+  }
+
+  pendingServices(person: Person): Promise<PendingServices> {
+    if (person.listing) return Promise.resolve({ grant: [], revoke: [] });
+    return this.once("pending", person.canonicalId, this.store.pendingServices);
   }
 
   /** The directory records that describe this person. */

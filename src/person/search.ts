@@ -9,6 +9,7 @@ import { optionalText } from "../text.js";
 import { isUuid } from "./id.js";
 import type { HubPerson, Status } from "./model.js";
 import { nameKey } from "./name-key.js";
+import { hasPendingServices } from "./provisioning.js";
 import type { Reader } from "./reader.js";
 import { personColumns, visibleTo } from "./sql.js";
 
@@ -18,6 +19,7 @@ export interface PersonFilter {
   readonly bondCode?: string | null;
   readonly status?: Status | null;
   readonly service?: string | null;
+  readonly servicesPending?: boolean | null;
 }
 
 export interface PersonSearch {
@@ -59,6 +61,8 @@ async function conditionFor(reader: Reader, filter: PersonFilter): Promise<{ whe
     const test = `x.service = ${bind(normalNamespace(filter.service))} and x.status <> 'revoked'`;
     tests.push(`canonical.principal_id in (${holders("service_binding", test)})`);
   }
+  if (filter.servicesPending != null)
+    tests.push(`${filter.servicesPending ? "" : "not "}${hasPendingServices(visible)}`);
 
   const text = optionalText(filter.text, limits.identifierLength, ["filter", "text"])?.trim();
   if (text !== undefined) {

@@ -5,6 +5,7 @@ import type { ChannelHandle } from "../identifier/identifier.js";
 import { type LineageEvent, type LineageWindow, listLineage } from "../lineage/lineage.js";
 import { loadRegistry, type Registry } from "../registry/registry.js";
 import type { ExternalLink, HubPerson, RecordSummary, ServiceBinding } from "./model.js";
+import { listPendingServices, type PendingServices } from "./provisioning.js";
 import * as queries from "./queries.js";
 
 /** The hub's lookups for one clearance, batched across requests. Lists go by canonical id. */
@@ -17,6 +18,7 @@ export interface PersonStore {
   readonly records: Lookup<string, RecordSummary[]>;
   readonly links: Lookup<string, ExternalLink[]>;
   readonly bindings: Lookup<string, ServiceBinding[]>;
+  readonly pendingServices: Lookup<string, PendingServices>;
   readonly lineage: Lookup<LineageWindow, LineageEvent[]>;
   readonly registry: Lookup<true, Registry>;
 }
@@ -33,6 +35,7 @@ export function createStore(sql: Sql, clearance: Zone): PersonStore {
     records: batched((ids) => queries.listRecords(sql, clearance, ids)),
     links: batched((ids) => queries.listLinks(sql, clearance, ids)),
     bindings: batched((ids) => queries.listBindings(sql, clearance, ids)),
+    pendingServices: batched((ids) => listPendingServices(sql, clearance, ids)),
     lineage: batched((windows) => listLineage(sql, clearance, windows)),
     registry: batched(async (asks) => Array(asks.length).fill(await loadRegistry(sql, clearance))),
   };

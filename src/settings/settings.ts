@@ -6,6 +6,7 @@ import { z } from "zod";
 import { type NotionSettings, notionSchema } from "../directory/notion/settings.js";
 import { SetupError } from "../errors.js";
 import type { PhoneRegion } from "../identifier/identifier.js";
+import { type OidcSettings, oidcSchema } from "./oidc.js";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -56,6 +57,7 @@ const fileSchema = z.strictObject({
       options: z.record(z.string(), z.unknown()).default({}),
     })
     .prefault({}),
+  oidc: oidcSchema.optional(),
   notion: notionSchema.prefault({}),
 });
 
@@ -85,6 +87,7 @@ export interface Settings {
     readonly preparedStatements: boolean;
   };
   readonly directory: z.output<typeof fileSchema>["directory"];
+  readonly oidc: OidcSettings | null;
   readonly notion: NotionAccess | null;
   /** The time between syncs in `serve`. 0 for none. */
   readonly refreshSeconds: number;
@@ -142,6 +145,7 @@ export function loadSettings(environment: Environment): Settings {
       preparedStatements: file.database.prepared_statements,
     },
     directory: file.directory,
+    oidc: file.oidc ?? null,
     notion: notionAccess(env, file.notion),
     refreshSeconds: file.directory.refresh_seconds ?? file.notion.refresh_seconds,
     wikiFolder: join(home, "shared", "wiki", "identity", "people"),

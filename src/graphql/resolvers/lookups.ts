@@ -4,6 +4,7 @@ import {
   findPerson,
   personByLink,
   personByService,
+  personOfToken,
   projectMembers,
   resolveByChannel,
 } from "../../person/lookup.js";
@@ -20,6 +21,7 @@ export const lookups: Resolvers = {
     projectMembers: async (_, { projectId }, context) =>
       context.counted(await projectMembers(context.reader, projectId)),
     directoryStatus: (_root, _args, { reader }) => directoryStatus(reader),
+    me: (_root, _args, { reader }) => personOfToken(reader),
     persons: (_, search, { reader }) => searchPersons(reader, search),
   },
 };

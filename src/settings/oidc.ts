@@ -1,0 +1,19 @@
+import { z } from "zod";
+
+/** Public-key algorithms only: a shared secret would let whoever can check a token forge one. */
+const ALGORITHMS = ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512", "ES256", "ES384", "ES512", "EdDSA"] as const;
+const namespace = z.string().toLowerCase().regex(/^\S+$/, "must be a name without spaces");
+
+export const oidcSchema = z.strictObject({
+  issuer: z.string().min(1),
+  audience: z.string().min(1),
+  jwks_uri: z.url({ protocol: /^https?$/ }),
+  algorithms: z.array(z.enum(ALGORITHMS)).min(1).default(["RS256", "ES256"]),
+  scopes_claim: z.string().min(1).default("scope"),
+  clearance_claim: z.string().min(1).default("identity_clearance"),
+  internal_value: z.string().min(1).default("internal"),
+  service: namespace.default("keycloak"),
+  provider: namespace.default("oidc"),
+});
+
+export type OidcSettings = z.output<typeof oidcSchema>;

@@ -72,6 +72,67 @@ describe("the mirror", () => {
     expect((await hub.cli("directory", "sync", "--force")).stdout).toContain("2 retired");
   });
 
+  it("keeps text above the front matter, and added fields as they were typed", async () => {
+    const { notion, hub, ids, file, sync } = await start();
+    await sync();
+    const added = "# Ask HR first.\nStart Date: '2024-04-01' # agreed\nTags: [a, b]\n";
+    writeFileSync(file(ids.ann), `# Ann\n\n${readFileSync(file(ids.ann), "utf8").replace(/---\n$/, `${added}---\n`)}`);
+    for (const name of ["Anne", "A\u2028---\u2028B"]) {
+      notion.edit(ids.ann, { name });
+      await sync();
+      expect(await hub.resolve("line", "Uann")).toMatchObject({ displayName: name, source: "wiki-cache" });
+    }
+    const text = readFileSync(file(ids.ann), "utf8");
+    expect(text).toMatch(/^# Ann\n\n---\n/);
+    expect(text).toContain(added);
+    expect(text.match(/A sync rewrites/g)).toHaveLength(1);
+  });
+
+  it("still describes someone whose file was broken during a sync and then repaired", async () => {
+    const { hub, ids, file, sync } = await start();
+    await sync();
+    const ann = await hub.register({ links: [link("line", "Uann")] });
+    const good = `${readFileSync(file(ids.ann), "utf8")}My notes\n`;
+    for (const text of [good.replace("roles:", "roles: ["), good]) {
+      writeFileSync(file(ids.ann), text);
+      await hub.inner.directory.wiki.refresh();
+      await sync();
+      expect(readFileSync(file(ids.ann), "utf8")).toBe(text);
+      expect(await hub.person(ann.id)).toMatchObject({ roles: ["staff"] });
+      expect(await hub.resolve("line", "Uann")).toMatchObject({ id: ann.id, source: "wiki-cache" });
+    }
+  });
+
+  it("does not bring a leaver back through the file that was written for them before Notion", async () => {
+    const { notion, hub, ids, sync } = await start();
+    writeFileSync(
+      join(hub.wiki, "ann.md"),
+      "---\nperson_id: old\nroles: admin\nchannel_handles: { line: Uann }\n---\n",
+    );
+    await hub.inner.directory.wiki.refresh();
+    await sync();
+    notion.remove(ids.ann);
+    expect(await sync()).toMatchObject({ retired: 1 });
+    expect(await sync()).toMatchObject({ retired: 0 });
+    expect(await hub.resolve("line", "Uann")).toMatchObject({ active: false, roles: [] });
+    const { stdout } = await hub.cli("directory", "enrol", "--realm", "village-c", "--bond", "internal");
+    expect(stdout).toMatch(/old was not enrolled.*\n2 created/);
+
+    const next = notion.add(person("next", { handles: { line: "Uann" } }));
+    await sync();
+    expect(await hub.resolve("line", "Uann")).toMatchObject({ id: `dir:${next}`, source: "wiki-cache" });
+  });
+
+  it("stops to ask when a renamed column would take a channel from everyone", async () => {
+    const { notion, hub, sync } = await start();
+    await sync();
+    await hub.cli("directory", "enrol", "--realm", "village-c", "--bond", "internal");
+    delete notion.people.columns["Line ID"];
+    await expect(sync()).rejects.toThrow(/line handles of all 3/);
+    expect(await hub.byLink("line", "Uann")).toMatchObject({ roles: ["staff"] });
+    expect(await syncDirectory(hub.inner, { force: true })).toMatchObject({ written: 3, unlinked: 3 });
+  });
+
   it("serves cached people through an outage, and retires nobody", async () => {
     const { notion, hub, ids, sync } = await start({ directory: "timeout_seconds = 0.5\nrest_seconds = 0" });
     await sync();
@@ -179,6 +240,17 @@ describe("directory enrol", () => {
 });
 
 describe("directory check", () => {
+  it("names a leaver who is still active among the hub's staff", async () => {
+    const { notion, hub, ids, sync } = await start();
+    await hub.cli("directory", "enrol", "--realm", "village-c", "--bond", "internal");
+    notion.edit(ids.ann, { active: false });
+    await sync();
+    const { id } = await hub.byLink("line", "Uann");
+    expect((await hub.cli("directory", "check")).stdout).toMatch(new RegExp(`has left, but ${id} is still active`));
+    await hub.mutate("changeStatus", { personId: id, status: "INACTIVE" });
+    expect((await hub.cli("directory", "check")).stdout).toContain("Problems: 0");
+  });
+
   it("passes a clean directory, and names each problem with its fix", async () => {
     const { notion, hub, sync } = await start();
     notion.add(person("gone", { active: false }));

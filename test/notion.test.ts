@@ -114,7 +114,7 @@ describe("Notion's projects", () => {
 describe("Notion's listing", () => {
   it("goes past the cap of 10,000 rows", async () => {
     const { notion, provider } = await open({ columns: { Name: "title", Email: "email" } });
-    const ids = range(10_050).map((n) => notion.add({ at: LONG_AGO + n * 1000 }));
+    const ids = range(10_050).map((n) => notion.add({ name: "Ann", at: LONG_AGO + n * 1000 }));
     expect((await provider.listAll()).map(({ personId }) => personId)).toEqual(ids);
   }, 60_000);
 
@@ -122,6 +122,15 @@ describe("Notion's listing", () => {
     const { notion, provider } = await open({ cap: 5 });
     for (const _ of range(6)) notion.add({ at: LONG_AGO });
     await expect(provider.listAll()).rejects.toMatchObject({ code: "Malformed" });
+  });
+
+  it("takes an empty row for nobody, and reads ids with commas between them", async () => {
+    const { notion, provider, names } = await open();
+    const empty = notion.add({ active: true });
+    notion.add({ name: "Ann", handles: { line: "Ufirst, Usecond" } });
+    expect(await provider.listAll()).toMatchObject([{ displayName: "Ann" }]);
+    expect(await provider.findById([empty])).toEqual([null]);
+    expect(await names("line", "Ufirst", "Usecond")).toEqual(["Ann", "Ann"]);
   });
 
   it("leaves out a page in the trash, also when asked by id", async () => {

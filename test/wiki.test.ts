@@ -1,6 +1,8 @@
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, it } from "vitest";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { WikiProvider } from "../src/directory/wiki/wiki-provider.js";
+import { createLog } from "../src/log.js";
 import { codes, link } from "./support/client.js";
 import { makeHome } from "./support/home.js";
 import { startHub, useHub } from "./support/hub.js";
@@ -39,9 +41,40 @@ describe("wiki files", () => {
     ["sjis.md", Buffer.from([0x8d, 0xb2, 0x93, 0xa1]), /not UTF-8/],
     ["large.md", `---\nperson_id: large\n---\n${"x".repeat(2 ** 20)}`, /1 MB/],
     ["unsure.md", "---\nperson_id: unsure\nactive: perhaps\n---\n", /true or false/],
+    ["indented.md", "---\nperson_id: in\nchannel_handles:\n  line: Uin\n  active: no\n---\n", /active is indented/],
+    ["README.md", "# Example\n```\n---\nperson_id: example\n---\n```\n", /code block or a comment/],
+    ["hidden.md", "<!--\n---\nperson_id: hidden\n---\n-->\n", /code block or a comment/],
   ])("skips %s with a warning that names file and cause", async (file, content, cause) => {
     if (content) writeFileSync(join(hub.wiki, file), content);
     await soon(() => hub.logs.find((line) => line.file === file)?.cause).toMatch(cause);
+  });
+
+  it("reads handles with commas between them, or in an editor's curly quotes", async () => {
+    await listed("typed", "roles: [“pm”]\nchannel_handles:\n  line: Uone, Utwo\n  discord: “77”\n  dn: cn=a, o=b");
+    for (const [channel, id] of Object.entries({ line: "Utwo", discord: "77", dn: "cn=a, o=b" })) {
+      expect(await hub.resolve(channel, id)).toMatchObject({ id: "dir:typed", roles: ["pm"] });
+    }
+  });
+
+  it.each([
+    ["flat", "channel_handles:\n\u3000discord: 78", /discord is not read; indent it/],
+    ["singular", "email: one@example.jp", /email is not read; write emails/],
+  ])("warns of a field in %s.md that was meant for the hub", async (id, fields, cause) => {
+    await listed(id, fields);
+    expect(hub.logs.find((line) => line.file === `${id}.md`)?.cause).toMatch(cause);
+  });
+
+  it("notices a change that no watcher reports, such as a new checkout in the old one's place", async () => {
+    const place = await makeHome();
+    write("ann.md", "person_id: ann", place.wiki);
+    const log = createLog("silent");
+    const wiki = await WikiProvider.open({ folder: place.wiki, phoneRegion: "JP", log, rescanMs: 100 });
+    onTestFinished(() => wiki.close());
+
+    renameSync(join(place.home, "shared"), join(place.home, "old"));
+    mkdirSync(place.wiki, { recursive: true });
+    write("ann.md", "person_id: ann\nactive: false", place.wiki);
+    await expect.poll(() => wiki.findById(["ann"]), { timeout: 5000 }).toMatchObject([{ active: false }]);
   });
 
   it("resolves a handle that two files claim to neither, until one gives it up", async () => {

@@ -1,5 +1,6 @@
 import type { Hub } from "../hub.js";
-import { pairings } from "./pairs.js";
+import { Join } from "./join.js";
+import { pairings, viewOfIndex } from "./pairs.js";
 import { type Problem, ProviderError } from "./provider.js";
 import type { WikiProvider } from "./wiki/wiki-provider.js";
 
@@ -7,6 +8,13 @@ import type { WikiProvider } from "./wiki/wiki-provider.js";
 function problemOf(where: string, cause: string): Problem {
   const [what = cause, fix = "make the file readable"] = cause.split("; ");
   return { where, what, fix };
+}
+
+function fixOf(what: string, winner: string | null): string {
+  if (winner === null) return "keep it in one of them; a mirrored file is edited at its source";
+  return what === "person_id"
+    ? "move the notes into that file, and delete the others"
+    : "remove it from the other files";
 }
 
 function wikiProblems({ skipped, index, folderError }: WikiProvider): Problem[] {
@@ -18,9 +26,7 @@ function wikiProblems({ skipped, index, folderError }: WikiProvider): Problem[] 
     ...index.conflictsOf(files).map(({ what, files, winner }) => ({
       where: files.join(", "),
       what: `they claim one ${what}, which resolves to ${winner ? `the mirrored ${winner}` : "none of them"}`,
-      fix: winner
-        ? "remove it from the other files"
-        : "keep it in one of them; a mirrored file is edited at its source",
+      fix: fixOf(what, winner),
     })),
   ];
 }
@@ -35,13 +41,27 @@ async function upstreamProblems({ directory: { upstream } }: Hub): Promise<Probl
   }
 }
 
-async function unjoinedPairs(hub: Hub): Promise<Problem[]> {
+/** Only staff: a leaver who has been moved to an external realm is rightly still active. */
+async function activeLeaver(hub: Hub, where: string, canonicalId: string): Promise<Problem[]> {
+  const { internal, external } = hub.stores;
+  if ((await internal.byId(canonicalId))?.canonicalStatus !== "active" || (await external.byId(canonicalId))) return [];
+  const { records } = await new Join(internal, viewOfIndex(hub.directory.wiki.index), hub.directory.zone).ofPerson(
+    canonicalId,
+  );
+  if (records.some((record) => record.active)) return [];
+  const what = `its person has left, but ${canonicalId} is still active in the hub's internal zone`;
+  return [{ where, what, fix: "set their status with changeStatus, or move them to an external realm" }];
+}
+
+async function joinProblems(hub: Hub): Promise<Problem[]> {
   const { index } = hub.directory.wiki;
   const problems: Problem[] = [];
   for await (const { record, joinedId, sharers } of pairings(hub, index)) {
+    const where = index.byId(record.personId)?.name ?? record.personId;
+    if (joinedId !== null && !record.active) problems.push(...(await activeLeaver(hub, where, joinedId)));
     if (joinedId !== null || sharers.length === 0) continue;
     problems.push({
-      where: index.byId(record.personId)?.name ?? record.personId,
+      where,
       what: `it shares a handle with ${[...new Set(sharers.map((one) => one.canonicalId))].join(" and ")} in the hub, but is not joined`,
       fix: `if it is the same person, give them the link (directory, ${record.personId}) and merge their records; if not, end their link`,
     });
@@ -50,5 +70,5 @@ async function unjoinedPairs(hub: Hub): Promise<Problem[]> {
 }
 
 export async function checkDirectory(hub: Hub): Promise<Problem[]> {
-  return [...wikiProblems(hub.directory.wiki), ...(await upstreamProblems(hub)), ...(await unjoinedPairs(hub))];
+  return [...wikiProblems(hub.directory.wiki), ...(await upstreamProblems(hub)), ...(await joinProblems(hub))];
 }

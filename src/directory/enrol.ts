@@ -54,6 +54,9 @@ async function enrolOne(
   record: DirectoryRecord,
   place: Place,
 ): Promise<"created" | "matched"> {
+  if (record.handles.some((handle) => (index.byHandle(handle)?.record ?? record) !== record)) {
+    throw new Refusal("AMBIGUOUS_MATCH", "A mirrored record has one of its handles. See `directory check`.");
+  }
   const { joinedId, sharers } = await change.join.ofRecord(record);
   const displayName = record.displayName && [...record.displayName].slice(0, limits.nameLength).join("");
   const names = { displayName, nameReading: null };

@@ -3,7 +3,7 @@ import { operator } from "../access/caller.js";
 import type { Hub } from "../hub.js";
 import { changing } from "../person/change.js";
 import { Join, type RecordMatch } from "./join.js";
-import type { Listing } from "./mirror/mirror.js";
+import { type Listing, retiring } from "./mirror/mirror.js";
 import type { DirectoryRecord } from "./provider.js";
 import type { DirectoryView } from "./view.js";
 import { WikiIndex } from "./wiki/wiki-index.js";
@@ -18,7 +18,12 @@ const RECORDS_AT_ONCE = 500;
 export function indexWith(wiki: WikiIndex, listing: Listing | null): WikiIndex {
   if (listing === null) return wiki;
   const index = new WikiIndex();
-  for (const file of wiki.files.values()) if (file.mirroredFrom === null) index.set(file.name, file);
+  const listed = new Set(listing.records.map((record) => record.personId));
+  const retired = retiring(wiki, listing);
+  for (const file of wiki.files.values()) {
+    if (file.mirroredFrom === null) index.set(file.name, file);
+    else if (!listed.has(file.record.personId)) index.set(file.name, { ...file, record: retired(file.record) });
+  }
   for (const record of listing.records) {
     const name = `${listing.source}/${record.personId}`;
     index.set(name, { name, record, mirroredFrom: listing.source, faults: [] });

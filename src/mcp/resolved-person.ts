@@ -13,7 +13,7 @@ export const resolvedPersonSchema = z.object({
   channel_handles: z.record(z.string(), z.string()).describe("The newest handle on each channel."),
   source: z.string().describe("The provider that described the person, or hub."),
   fetched_at: z.string().describe("When the source was read, in RFC 3339."),
-  active: z.boolean().describe("False for someone who has left or is blocked. Grant them nothing."),
+  active: z.boolean().describe("False for someone inactive or blocked: grant them nothing. True alone grants no role."),
 });
 
 export type ResolvedPerson = z.output<typeof resolvedPersonSchema>;

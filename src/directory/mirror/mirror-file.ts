@@ -6,6 +6,8 @@ import { limits } from "../../limits.js";
 import type { DirectoryRecord } from "../provider.js";
 import type { WikiPage } from "../wiki/front-matter.js";
 
+const BANNER = "# A sync rewrites these fields. Edit them at their source.";
+
 /** How the name of a mirrored file starts. An id never reaches the file system unless it is plainly safe. */
 export function mirrorStem(personId: string): string {
   const isSafe = /^[a-z0-9][a-z0-9_-]{0,63}$/.test(personId);
@@ -31,18 +33,32 @@ export function fieldsOf(record: DirectoryRecord): Record<string, unknown> {
   };
 }
 
-/** The file's new text. Notes, and fields that people added, stay. */
+export function saysTheSame(one: DirectoryRecord, other: DirectoryRecord): boolean {
+  return JSON.stringify(fieldsOf(one)) === JSON.stringify(fieldsOf(other));
+}
+
+/** The fields and comment lines that people added, as they typed them. */
+function additions(page: WikiPage | null, ownKeys: readonly string[]): string {
+  const parts = (page?.sections ?? []).flatMap(({ key, text }) =>
+    key !== null && !ownKeys.includes(key) ? [text] : text.split("\n").filter((line) => line.startsWith("#")),
+  );
+  return parts
+    .map((part) => `${part.trimEnd()}\n`)
+    .filter((part) => part !== `${BANNER}\n`)
+    .join("");
+}
+
+/** The file's new text. Notes, and what people added to the front matter, stay. */
 export function renderMirror(record: DirectoryRecord, source: string, earlier: WikiPage | null): string {
   const fields = { ...fieldsOf(record), mirrored_from: source };
-  const added = new Map([...(earlier?.fields ?? [])].filter(([key]) => !(key in fields) && key !== "emails"));
   const own = stringify(fields, {
     lineWidth: 0,
     blockQuote: false,
     defaultStringType: "QUOTE_DOUBLE",
     defaultKeyType: "PLAIN",
   });
-  const others = added.size > 0 ? stringify(added, { schema: "failsafe" }) : "";
-  return `---\n# A sync rewrites these fields. Edit them at their source.\n${own}${others}---\n${earlier?.notes ?? ""}`;
+  const added = additions(earlier, [...Object.keys(fields), "emails"]);
+  return `${earlier?.preface ?? ""}---\n${BANNER}\n${own}${added}---\n${earlier?.notes ?? ""}`;
 }
 
 /** Readers see the old file or the new one, never half of it. */

@@ -2,10 +2,12 @@ import { existsSync } from "node:fs";
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SetupError } from "../../errors.js";
+import { handleKey } from "../../identifier/identifier.js";
 import type { DirectoryRecord } from "../provider.js";
 import { readPage, type WikiFile } from "../wiki/wiki-file.js";
+import type { WikiIndex } from "../wiki/wiki-index.js";
 import { SYNC_STAMP, type WikiProvider } from "../wiki/wiki-provider.js";
-import { fieldsOf, mirrorStem, renderMirror, writeAtomically } from "./mirror-file.js";
+import { mirrorStem, renderMirror, saysTheSame, writeAtomically } from "./mirror-file.js";
 
 export interface MirrorCounts {
   written: number;
@@ -20,13 +22,19 @@ export interface Listing {
   readonly at: Date;
 }
 
-/** The file stays for its notes and its id. Its handles are free, as they are upstream. */
-function retired(record: DirectoryRecord): DirectoryRecord {
-  return { ...record, active: false, roles: [], projectIds: [], handles: [] };
-}
+/** Fewer people than this may well give up a channel between two syncs. */
+const MANY_ON_A_CHANNEL = 3;
 
-function holds(file: WikiFile, record: DirectoryRecord): boolean {
-  return JSON.stringify(fieldsOf(file.record)) === JSON.stringify(fieldsOf(record));
+/**
+ * What is left of someone missing from the listing. The file stays for its notes and its id. Its handles are free, as
+ * they are upstream, except those that an outranked file would take over, bringing the leaver back with its roles.
+ */
+export function retiring(index: WikiIndex, listing: Listing): (record: DirectoryRecord) => DirectoryRecord {
+  const listed = new Set(listing.records.flatMap((record) => record.handles.map(handleKey)));
+  return (record) => {
+    const handles = record.handles.filter((handle) => index.isWrittenByHand(handle) && !listed.has(handleKey(handle)));
+    return { ...record, active: false, roles: [], projectIds: [], handles };
+  };
 }
 
 function freeName(folder: string, personId: string): string {
@@ -48,6 +56,21 @@ function checkRetirements(leaving: readonly WikiFile[], mirrored: readonly WikiF
   );
 }
 
+/** A renamed column reads as empty, and the sync would go on to end the links that an enrolment made from it. */
+function checkChannels(staying: readonly WikiFile[], listing: Listing): void {
+  const channelsOf = (record: DirectoryRecord): string[] => [...new Set(record.handles.map(({ channel }) => channel))];
+  const listed = new Set(listing.records.flatMap(channelsOf));
+  const lost = staying.flatMap(({ record }) => channelsOf(record)).filter((channel) => !listed.has(channel));
+  for (const channel of new Set(lost)) {
+    const count = lost.filter((other) => other === channel).length;
+    if (count < MANY_ON_A_CHANNEL) continue;
+    throw new SetupError(
+      `This listing would drop the ${channel} handles of all ${count} people who have one, so nothing was written. ` +
+        "Run `identity-hub directory check` for a renamed column, or `identity-hub directory sync --force` to go on.",
+    );
+  }
+}
+
 /** Makes the mirrored files say what a complete listing says. Rows are compared whole, as edit times are too coarse. */
 export async function writeMirror(
   wiki: WikiProvider,
@@ -58,7 +81,14 @@ export async function writeMirror(
   const mirrored = [...wiki.index.files.values()].filter((file) => file.mirroredFrom !== null);
   const listed = new Map(listing.records.map((record) => [record.personId, record]));
   const leaving = mirrored.filter((file) => !listed.has(file.record.personId));
-  if (!force) checkRetirements(leaving, mirrored);
+  if (!force) {
+    checkRetirements(leaving, mirrored);
+    checkChannels(
+      mirrored.filter((file) => listed.has(file.record.personId)),
+      listing,
+    );
+  }
+  const retired = retiring(wiki.index, listing);
 
   await mkdir(folder, { recursive: true });
   const counts = { written: 0, retired: 0, unchanged: 0 };
@@ -74,7 +104,7 @@ export async function writeMirror(
     for (const file of mirrored) {
       const record = listed.get(file.record.personId);
       const wanted = record ?? retired(file.record);
-      if (!holds(file, wanted)) {
+      if (!saysTheSame(file.record, wanted)) {
         await put(wanted, file);
         counts[record ? "written" : "retired"]++;
       } else if (record) counts.unchanged++;

@@ -5,6 +5,7 @@ import {
   normalHandle,
   type PhoneRegion,
 } from "../../identifier/identifier.js";
+import { splitHandles } from "../handle-list.js";
 import type { Column, Layout } from "./layout.js";
 import { type Condition, type Row, textsOf, where } from "./rows.js";
 
@@ -29,8 +30,7 @@ export function hasSpellings(channel: string): boolean {
 export function claimsOf(row: Row, layout: Layout, region: PhoneRegion): Claim[] {
   return layout.channels.flatMap(({ channel, column }) =>
     textsOf(row, column).flatMap((text) => {
-      // An opaque id may hold a comma, so there only a line break parts two.
-      const ids = text.split(hasSpellings(channel) ? /[\n,;、，]/ : "\n").filter((id) => id.trim() !== "");
+      const ids = splitHandles(channel, text);
       const rounded = column.type === "number" && !Number.isSafeInteger(Number(text));
       return ids.map((id) => ({ row, column, text, handle: rounded ? null : normalHandle(channel, id, region) }));
     }),

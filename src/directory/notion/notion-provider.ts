@@ -24,6 +24,11 @@ export interface NotionOptions {
 /** No filter takes page ids, so each costs a request. Past this many, a listing is asked for instead. */
 const MAX_PAGE_READS = 20;
 
+/** A new table comes with empty rows, and a stray click adds one. */
+function isBlank({ displayName, roles, projectIds, handles }: DirectoryRecord): boolean {
+  return displayName === null && roles.length + projectIds.length + handles.length === 0;
+}
+
 /** People from a Notion database, one to a row. Filters only narrow: every row is compared again here. */
 export class NotionProvider implements IdentityProvider {
   readonly name = "notion";
@@ -169,7 +174,7 @@ export class NotionProvider implements IdentityProvider {
     const records: DirectoryRecord[] = [];
     for (const row of rows) {
       const handles = claimsOf(row, layout, this.region).flatMap(({ handle }) => handle ?? []);
-      records.push({
+      const record = {
         personId: row.id,
         displayName: textsOf(row, layout.name)[0]?.trim() ?? null,
         roles: await this.list(errand, row, layout.roles),
@@ -178,7 +183,8 @@ export class NotionProvider implements IdentityProvider {
         active: !textsOf(row, layout.status).some((value) => layout.leftValues.has(loosely(value))),
         source: this.name,
         fetchedAt,
-      });
+      };
+      if (!isBlank(record)) records.push(record);
     }
     const pages = records.flatMap(({ projectIds }) => projectIds);
     if (related === null || pages.length === 0) return records;

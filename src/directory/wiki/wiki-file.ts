@@ -9,9 +9,10 @@ import {
 } from "../../identifier/identifier.js";
 import { limits } from "../../limits.js";
 import { isLongerThan } from "../../text.js";
+import { isWellKnownChannel, splitHandles } from "../handle-list.js";
 import { mirrorStem } from "../mirror/mirror-file.js";
 import { type DirectoryRecord, ProviderError } from "../provider.js";
-import { malformed, parsePage, type WikiPage } from "./front-matter.js";
+import { foldKey, malformed, parsePage, type WikiPage } from "./front-matter.js";
 
 export const WIKI_SOURCE = "wiki-cache";
 
@@ -27,10 +28,36 @@ export interface WikiFile {
 const YES = /^(true|yes|y|on|1|はい)$/i;
 const NO = /^(false|no|n|off|0|いいえ)$/i;
 
+const FIELDS = ["person_id", "display_name", "roles", "project_ids", "active"];
+const MISSPELT: Readonly<Record<string, string>> = {
+  role: "roles",
+  project: "project_ids",
+  projects: "project_ids",
+  project_id: "project_ids",
+  email: "emails",
+  handles: "channel_handles",
+  channel_handle: "channel_handles",
+};
+
+/** Keys that were surely meant for the hub. Beside the real field, such a key is taken for the writer's own. */
+function strayKeys({ fields }: WikiPage): string[] {
+  return [...fields.keys()].flatMap((key) => {
+    const meant = Object.hasOwn(MISSPELT, key) ? MISSPELT[key] : undefined;
+    if (meant) return fields.has(meant) ? [] : [`${key} is not read; write ${meant}`];
+    const isLoose = isWellKnownChannel(key) && !fields.get("channel_handles");
+    return isLoose ? [`${key} is not read; indent it below channel_handles, with plain spaces`] : [];
+  });
+}
+
 function textOf(page: WikiPage, key: string): string {
   const value = page.fields.get(key) ?? "";
   if (typeof value !== "string") throw malformed(`${key} must be one value; put it in quotes`);
   return /^(~|null)$/i.test(value) ? "" : value.trim();
+}
+
+/** An editor may have curled the quotes, which YAML then takes for part of the value. */
+function unquoted(value: string): string {
+  return value.trim().replace(/^[“”‘’]([^“”‘’]+)[“”‘’]$/, "$1");
 }
 
 /** A list in brackets, one with dashes, or plain values with commas between them. */
@@ -39,7 +66,7 @@ function listOf(value: unknown, key: string): string[] {
   return items.flatMap((item) => {
     if (item != null && typeof item !== "string")
       throw malformed(`${key} holds more than plain values; write it as [one, two]`);
-    return item == null || /^\s*(~|null)?\s*$/i.test(item) ? [] : [item.trim()];
+    return item == null || /^\s*(~|null)?\s*$/i.test(item) ? [] : [unquoted(item)];
   });
 }
 
@@ -47,13 +74,15 @@ function handlesOf(page: WikiPage, region: PhoneRegion, faults: string[]): Chann
   const channels = page.fields.get("channel_handles") || new Map();
   if (!(channels instanceof Map))
     throw malformed("channel_handles holds no channels; write indented lines of `channel: id` below it");
+  // Read as a channel, `active: false` would leave a leaver active.
+  const indented = [...channels.keys()].map(foldKey).find((key) => FIELDS.includes(key));
+  if (indented) throw malformed(`${indented} is indented below channel_handles; start its line with no space`);
   const written = [
-    ...listOf(page.fields.get("emails"), "emails").map((id) => ["email", id] as const),
-    // An opaque id may hold a comma, so only a real list gives several.
-    ...[...channels].flatMap(([channel, ids]) =>
-      listOf([ids].flat(), "channel_handles").map((id) => [String(channel), id] as const),
-    ),
-  ];
+    ["email", listOf(page.fields.get("emails"), "emails")] as const,
+    ...[...channels].map(([channel, ids]) => [String(channel), listOf([ids].flat(), "channel_handles")] as const),
+  ].flatMap(([channel, texts]) =>
+    texts.flatMap((text) => splitHandles(channel, text)).map((id) => [channel, unquoted(id)] as const),
+  );
   if (written.length > limits.rowsPerPerson)
     throw malformed(`a person is limited to ${limits.rowsPerPerson} handles; remove some`);
   const handles = new Map<string, ChannelHandle>();
@@ -74,7 +103,7 @@ function fileOf(name: string, page: WikiPage, writtenAt: Date, region: PhoneRegi
   }
   const active = textOf(page, "active") || "true";
   if (!YES.test(active) && !NO.test(active)) throw malformed("active is not understood; write true or false");
-  const faults: string[] = [];
+  const faults = strayKeys(page);
   const record = {
     personId,
     displayName,

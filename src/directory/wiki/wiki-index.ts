@@ -1,4 +1,5 @@
 import { type ChannelHandle, handleKey } from "../../identifier/identifier.js";
+import { saysTheSame } from "../mirror/mirror-file.js";
 import type { DirectoryRecord } from "../provider.js";
 import type { WikiFile } from "./wiki-file.js";
 
@@ -28,10 +29,15 @@ class Claims {
   }
 }
 
-/** A mirrored file outranks those that people wrote. */
+/**
+ * A mirrored file outranks those that people wrote. Mirrored files that agree count as one: a sync writes a second
+ * while the first is broken.
+ */
 function winner(claimants: readonly WikiFile[]): WikiFile | null {
-  const best = claimants.length > 1 ? claimants.filter((file) => file.mirroredFrom !== null) : claimants;
-  return best.length === 1 ? (best[0] ?? null) : null;
+  if (claimants.length < 2) return claimants[0] ?? null;
+  const mirrored = claimants.filter((file) => file.mirroredFrom !== null);
+  const [first, ...others] = mirrored.sort((a, b) => a.name.length - b.name.length || (a.name < b.name ? -1 : 1));
+  return first && others.every((other) => saysTheSame(other.record, first.record)) ? first : null;
 }
 
 /** The wiki's files by id, handle and project. What two files claim belongs to neither. */
@@ -58,6 +64,11 @@ export class WikiIndex {
   byHandle(handle: ChannelHandle): WikiFile | null {
     const file = winner(this.handles.of(handleKey(handle)));
     return file && this.ownsId(file) ? file : null;
+  }
+
+  /** Whether a file that a person wrote claims the handle, be it outranked or not. */
+  isWrittenByHand(handle: ChannelHandle): boolean {
+    return this.handles.of(handleKey(handle)).some((file) => file.mirroredFrom === null);
   }
 
   records(): DirectoryRecord[] {

@@ -1,17 +1,19 @@
 import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { readdir, readFile, stat } from "node:fs/promises";
 import { basename, dirname, join, sep } from "node:path";
 import { type FSWatcher, watch } from "chokidar";
 import type { ChannelHandle, PhoneRegion } from "../../identifier/identifier.js";
 import { describeFault, type Log } from "../../log.js";
 import type { DirectoryRecord, IdentityProvider } from "../provider.js";
-import { readWikiFile, WIKI_SOURCE, type WikiFile } from "./wiki-file.js";
+import { readWikiFile, WIKI_SOURCE } from "./wiki-file.js";
 import { WikiIndex } from "./wiki-index.js";
 
 export interface WikiOptions {
   readonly folder: string;
   readonly phoneRegion: PhoneRegion;
   readonly log: Log;
+  /** How often the folder is compared with the index. */
+  readonly rescanMs?: number;
 }
 
 /** Holds the time of the last complete sync, so that unchanged files need no rewriting to stay fresh. */
@@ -20,10 +22,19 @@ export const SYNC_STAMP = ".synced";
 /** Longer than the 50 ms in which chokidar drops a second change to a file. */
 const SETTLE_MS = 100;
 const FILES_AT_ONCE = 32;
+const RESCAN_MS = 30_000;
 
 /** Editors keep their drafts and locks under names that start with a dot or a tilde. */
 function isPersonFile(name: string): boolean {
   return /^[^.~].*\.md$/is.test(name);
+}
+
+async function inTurns<Result>(names: readonly string[], work: (name: string) => Promise<Result>): Promise<Result[]> {
+  const results: Result[] = [];
+  for (let start = 0; start < names.length; start += FILES_AT_ONCE) {
+    results.push(...(await Promise.all(names.slice(start, start + FILES_AT_ONCE).map(work))));
+  }
+  return results;
 }
 
 /** The people folder, indexed in memory and followed as it changes. */
@@ -37,6 +48,9 @@ export class WikiProvider implements IdentityProvider {
   private watcher: FSWatcher | undefined;
   private readonly changed = new Set<string>();
   private timer: NodeJS.Timeout | undefined;
+  private rescans: NodeJS.Timeout | undefined;
+  /** Each file's version when it was last read. */
+  private readonly versions = new Map<string, string>();
   private reading: Promise<void> = Promise.resolve();
 
   private constructor(private readonly options: WikiOptions) {}
@@ -45,6 +59,7 @@ export class WikiProvider implements IdentityProvider {
     const wiki = new WikiProvider(options);
     await wiki.follow();
     await wiki.refresh();
+    wiki.rescans = setInterval(() => wiki.caughtUp(), options.rescanMs ?? RESCAN_MS).unref();
     return wiki;
   }
 
@@ -70,13 +85,20 @@ export class WikiProvider implements IdentityProvider {
     return this.reading;
   }
 
-  /** Waits for no watcher: if another process has synced since the last reading, reads the folder again. */
-  async caughtUp(): Promise<void> {
-    await this.reading;
-    if ((await this.readStamp())?.getTime() !== this.syncedAt?.getTime()) await this.refresh();
+  /** Reads what has changed, without the watcher, which hears nothing of a network share or a replaced parent folder. */
+  caughtUp(): Promise<void> {
+    this.reading = this.reading.then(async () => {
+      const syncedAt = await this.readStamp();
+      const names = await this.allNames();
+      const versions = await inTurns(names, (name) => this.versionOf(name));
+      await this.read(names.filter((name, position) => versions[position] !== this.versions.get(name)));
+      this.syncedAt = syncedAt;
+    });
+    return this.reading;
   }
 
   async close(): Promise<void> {
+    clearInterval(this.rescans);
     await this.watcher?.close();
     clearTimeout(this.timer);
     await this.reading;
@@ -117,6 +139,13 @@ export class WikiProvider implements IdentityProvider {
     return Number.isNaN(time) ? null : new Date(time);
   }
 
+  private versionOf(name: string): Promise<string> {
+    return stat(join(this.options.folder, name)).then(
+      ({ ino, size, ctimeMs }) => `${ino} ${size} ${ctimeMs}`,
+      () => "gone",
+    );
+  }
+
   private async allNames(): Promise<string[]> {
     this.folderError = null;
     const present = await readdir(this.options.folder).catch((error: NodeJS.ErrnoException) => {
@@ -130,11 +159,13 @@ export class WikiProvider implements IdentityProvider {
 
   private async read(names: readonly string[]): Promise<void> {
     const { folder, phoneRegion, log } = this.options;
-    const results: (WikiFile | string | null)[] = [];
-    for (let start = 0; start < names.length; start += FILES_AT_ONCE) {
-      const some = names.slice(start, start + FILES_AT_ONCE);
-      results.push(...(await Promise.all(some.map((name) => readWikiFile(folder, name, phoneRegion)))));
-    }
+    const results = await inTurns(names, async (name) => {
+      const version = await this.versionOf(name);
+      const result = await readWikiFile(folder, name, phoneRegion);
+      if (result === null) this.versions.delete(name);
+      else this.versions.set(name, version);
+      return result;
+    });
     // In one step, so that no lookup sees a handle that is half way from one file to another.
     for (const [position, file] of names.entries()) {
       const result = results[position] ?? null;

@@ -1,0 +1,132 @@
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { text } from "node:stream/consumers";
+
+const REALM = "/auth/admin/realms/staff";
+const SECRET = "s3cret/with+signs";
+const BRIEF = ["id", "username", "email", "emailVerified", "firstName", "lastName", "enabled"];
+const LIST_PARAMETERS = ["first", "max", "briefRepresentation"];
+
+/**
+ * A stand-in for Keycloak's admin API, written from its reference. What the hub must never do, and whatever
+ * is not modelled here, lands in `violations`.
+ */
+export async function startKeycloak() {
+  const users = new Map();
+  const tokenUses = new Map();
+  const stand = {
+    users,
+    violations: [],
+    writes: [],
+    signIns: 0,
+    /** How many calls a token lasts. */
+    tokenLife: Number.POSITIVE_INFINITY,
+    /** May answer a call in place of `proceed`, with [status, body], "drop" or "hang". */
+    intercept: (_call, proceed) => proceed(),
+    named: (username) => [...users.values()].find((user) => user.username === username),
+    add(fields) {
+      const user = { id: randomUUID(), enabled: true, emailVerified: false, ...fields };
+      user.username = user.username.toLowerCase();
+      if (user.email) user.email = user.email.toLowerCase();
+      users.set(user.id, user);
+      return user;
+    },
+    partialImport({ ifResourceExists, users: incoming }) {
+      if (ifResourceExists !== "SKIP") return violation(`ifResourceExists ${ifResourceExists}`);
+      if (incoming.some((user) => typeof user.enabled !== "boolean")) return violation("enabled left out");
+      if (incoming.some(({ username }) => username.length < 3 || username.length > 255))
+        return [400, { errorMessage: "error-invalid-length" }];
+      const existing = (user) =>
+        stand.named(user.username.toLowerCase()) ??
+        [...users.values()].find(({ email }) => email && email === user.email?.toLowerCase());
+      const fresh = incoming.filter((user) => !existing(user));
+      if (
+        fresh.some(({ id }) => users.has(id)) ||
+        new Set(fresh.map((user) => user.username.toLowerCase())).size < fresh.length
+      )
+        return [409, { errorMessage: "Duplicate resource error" }];
+      const results = incoming.map((user) => ({
+        action: fresh.includes(user) ? "ADDED" : "SKIPPED",
+        resourceType: "USER",
+        resourceName: user.username,
+        id: (fresh.includes(user) ? stand.add(user) : existing(user)).id,
+      }));
+      return [200, { added: fresh.length, skipped: incoming.length - fresh.length, overwritten: 0, results }];
+    },
+  };
+
+  function violation(what) {
+    stand.violations.push(what);
+    return [400, { errorMessage: what }];
+  }
+
+  function signIn(authorization, body) {
+    const expected = `Basic ${btoa(`hub:${encodeURIComponent(SECRET)}`)}`;
+    if (new URLSearchParams(body).get("grant_type") !== "client_credentials") return violation("grant type");
+    if (authorization !== expected) return [401, { error: "unauthorized_client" }];
+    const token = randomUUID();
+    tokenUses.set(`Bearer ${token}`, 0);
+    stand.signIns++;
+    return [200, { access_token: token, token_type: "Bearer", expires_in: 60 }];
+  }
+
+  function list(query) {
+    if ([...query.keys()].some((name) => !LIST_PARAMETERS.includes(name))) return violation(`query ${query}`);
+    const first = Number(query.get("first") ?? 0);
+    const sorted = [...users.values()].sort((a, b) => (a.username < b.username ? -1 : 1));
+    // Stricter than Keycloak, where 100 is only the default.
+    const page = sorted.slice(first, first + Math.min(100, Number(query.get("max") ?? 100)));
+    const brief = (user) => Object.fromEntries(BRIEF.map((field) => [field, user[field]]));
+    return [200, query.get("briefRepresentation") === "true" ? page.map(brief) : page];
+  }
+
+  function admin({ method, path, query, body }) {
+    if (method === "GET" && path === "/users") return list(query);
+    if (method === "POST" && path === "/partialImport") return stand.partialImport(body);
+    const id = decodeURIComponent(/^\/users\/([^/]+)$/.exec(path)?.[1] ?? "");
+    if (!id || !["GET", "PUT"].includes(method)) return violation(`${method} ${path}`);
+    if (!users.has(id)) return [404, { error: "User not found" }];
+    if (method === "GET") return [200, users.get(id)];
+    // An update is never partial: what it leaves out is lost.
+    users.set(id, { ...body, id, username: users.get(id).username });
+    return [204];
+  }
+
+  function answer({ method, url, headers: { authorization } }, body) {
+    const { pathname, searchParams: query } = new URL(url, "http://127.0.0.1");
+    if (method === "POST" && pathname === "/auth/realms/staff/protocol/openid-connect/token")
+      return signIn(authorization, body);
+    if (!pathname.startsWith(`${REALM}/`)) return [404, { error: "Realm does not exist" }];
+    if (!(tokenUses.get(authorization) < stand.tokenLife)) return [401, { error: "HTTP 401 Unauthorized" }];
+    tokenUses.set(authorization, tokenUses.get(authorization) + 1);
+    const call = {
+      method,
+      path: pathname.slice(REALM.length).replace(/\/$/, ""),
+      query,
+      body: body && JSON.parse(body),
+    };
+    if (method !== "GET") stand.writes.push(call);
+    return stand.intercept(call, () => admin(call));
+  }
+
+  const server = createServer(async (request, response) => {
+    const reply = await answer(request, await text(request));
+    if (reply === "drop") response.destroy();
+    else if (reply !== "hang")
+      response.writeHead(reply[0], { "content-type": "application/json" }).end(JSON.stringify(reply[1]));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  return Object.assign(stand, {
+    env: {
+      KEYCLOAK_URL: `http://127.0.0.1:${server.address().port}/auth/`,
+      KEYCLOAK_REALM: "staff",
+      KEYCLOAK_CLIENT_ID: "hub",
+      KEYCLOAK_CLIENT_SECRET: SECRET,
+    },
+    close() {
+      server.closeAllConnections();
+      server.close();
+    },
+  });
+}

@@ -12,4 +12,5 @@ export const limits = {
   reasonLength: 2_000,
   rowsPerPerson: 1_000,
   wikiFileBytes: 1024 * 1024,
+  importFileBytes: 500 * 1024 * 1024,
 } as const;

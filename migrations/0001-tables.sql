@@ -98,6 +98,15 @@ create table identity.invitation_use (
 -- The links that `directory enrol` made or found.
 create table identity.enrolled_link (link_id uuid primary key);
 
+-- Records known to be different people. The mark holds for the whole person of each.
+create table identity.distinct_pair (
+  first_id uuid references identity.principal,
+  second_id uuid references identity.principal,
+  primary key (first_id, second_id),
+  check (first_id < second_id)
+);
+create index on identity.distinct_pair (second_id);
+
 create table identity.identity_hub (
   principal_id uuid not null,
   zone text not null,
@@ -120,10 +129,14 @@ create table identity.identity_hub (
   reading_key text collate "C",
   -- To the microsecond, so that records made in one transaction still have an order.
   created_at timestamptz not null default greatest(identity.now(), clock_timestamp()),
+  erased_at timestamptz,
   primary key (principal_id, zone),
   foreign key (current_realm_key, zone, current_municipality_id) references identity.realm (key, zone, municipality_id),
   constraint merged_is_whole check (
     num_nonnulls(merged_into_id, merged_at, status_before_merge) = case status when 'merged' then 3 else 0 end
+  ),
+  constraint erased_is_blank check (
+    erased_at is null or (status <> 'active' and num_nonnulls(display_name, name_reading, name_key, reading_key) = 0)
   )
 ) partition by list (zone);
 create index on identity.identity_hub (created_at, principal_id);
@@ -134,13 +147,14 @@ create table identity.identity_external_link (
   zone text not null,
   principal_id uuid not null references identity.principal,
   provider text not null,
-  external_id text not null,
+  external_id text,
   verified boolean not null,
   -- The clearance of the caller who wrote it.
   clearance text not null default 'external' check (clearance in ('internal', 'external')),
   linked_at timestamptz not null default identity.now(),
   ended_at timestamptz,
-  primary key (link_id, zone)
+  primary key (link_id, zone),
+  constraint erased_is_ended check (external_id is not null or ended_at is not null)
 ) partition by list (zone);
 create index on identity.identity_external_link (principal_id);
 create index on identity.identity_external_link (external_id);
@@ -150,11 +164,12 @@ create table identity.service_binding (
   zone text not null,
   principal_id uuid not null references identity.principal,
   service text not null,
-  service_uid text not null,
+  service_uid text,
   status text not null default 'active' check (status in ('active', 'suspended', 'revoked')),
   bound_at timestamptz not null default identity.now(),
   revoked_at timestamptz,
-  primary key (binding_id, zone)
+  primary key (binding_id, zone),
+  constraint erased_is_revoked check (service_uid is not null or status = 'revoked')
 ) partition by list (zone);
 create index on identity.service_binding (principal_id);
 create index on identity.service_binding (service_uid);

@@ -64,6 +64,18 @@ begin
           where record.principal_id = id);
 end $$;
 
+create function identity.is_erased(id uuid) returns boolean language plpgsql stable as $$
+begin
+  return exists (select from identity.identity_hub where principal_id = id and erased_at is not null);
+end $$;
+
+-- The record that this one was merged into at that instant, if any.
+create function identity.parent_at(id uuid, instant timestamptz) returns uuid language plpgsql stable as $$
+begin
+  return (select case event_type when 'merge' then related_id end from identity.lineage_event
+          where principal_id = id and event_type in ('merge', 'unmerge') and at <= instant order by seq desc limit 1);
+end $$;
+
 -- The caller holds the persons' locks. A role that may register people may also say who acts and why,
 -- in the settings identity.actor and identity.reason; any other role acts in its own name, now.
 create function identity.append_events(events identity.new_event[]) returns void language plpgsql as $$
@@ -146,8 +158,8 @@ $$;
 
 create function identity.records_inserted() returns trigger language plpgsql as $$
 begin
-  if exists (select from new_rows where status = 'merged') then
-    perform identity.refuse('born_unmerged', 'A record cannot begin as merged.');
+  if exists (select from new_rows where status = 'merged' or erased_at is not null) then
+    perform identity.refuse('born_unmerged', 'A record cannot begin as merged or erased.');
   end if;
   perform identity.check_bond(bond_code, zone) from (select distinct bond_code, zone from new_rows) kinds;
   insert into identity.principal (principal_id, canonical_id, zone) select principal_id, principal_id, zone from new_rows;
@@ -169,6 +181,9 @@ begin
   then
     perform identity.refuse('origin_is_immutable', 'An origin never changes.');
   end if;
+  if old.erased_at is not null and to_jsonb(new) <> to_jsonb(old) then
+    perform identity.refuse('erased_is_final', 'An erased person cannot change.');
+  end if;
   if 'merged' in (old.status, new.status) and (
     (new.current_realm_key, new.bond_code) <> (old.current_realm_key, old.bond_code) or new.merged_into_id <> old.merged_into_id
   ) then
@@ -181,6 +196,9 @@ begin
     perform identity.refuse('realm_exists', 'There is no such realm.');
   end if;
   new.bond_at := case when new.bond_code = old.bond_code then old.bond_at else identity.now() end;
+  if new.erased_at is not null then
+    new.erased_at := coalesce(old.erased_at, identity.now());
+  end if;
   if new.status <> 'merged' then
     new.merged_at := null;
     new.status_before_merge := null;
@@ -200,6 +218,9 @@ declare
 begin
   if target_id = id or target.canonical_id <> target_id then
     perform identity.refuse('no_merge_cycle', 'A record merges into another canonical record.');
+  end if;
+  if identity.is_erased(target_id) then
+    perform identity.refuse('erased_is_final', 'An erased person cannot change.');
   end if;
   if own_zone = 'internal' and target.zone = 'external' then
     perform identity.refuse('merge_keeps_internal', 'Across zones the internal record is canonical.');
@@ -245,7 +266,7 @@ begin
   perform identity.lock_persons(array(select principal_id from new_rows union select merged_into_id from new_rows));
   for change in
     select n.*, o.zone as old_zone, o.status as old_status, o.bond_code as old_bond, o.current_realm_key as old_realm,
-           o.merged_into_id as old_parent,
+           o.merged_into_id as old_parent, o.erased_at as old_erased_at,
            (n.display_name, n.name_reading) is distinct from (o.display_name, o.name_reading) as renamed
     from new_rows n join old_rows o using (principal_id)
     order by n.status = 'merged', principal_id
@@ -266,7 +287,9 @@ begin
       perform identity.append_event(change.principal_id, person_zone, 'bond_change',
         jsonb_build_object('from', change.old_bond, 'to', change.bond_code));
     end if;
-    if change.renamed then
+    if change.erased_at is not null and change.old_erased_at is null then
+      perform identity.append_event(change.principal_id, person_zone, 'erase', '{}');
+    elsif change.renamed then
       perform identity.append_event(change.principal_id, person_zone, 'profile_change', '{}');
     end if;
 
@@ -284,12 +307,27 @@ begin
   return null;
 end $$;
 
+create function identity.pair_inserted() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  perform identity.lock_persons(array[new.first_id, new.second_id]);
+  perform identity.append_event(new.first_id,
+    identity.inner_zone(variadic array(
+      select unnest(array[zone, identity.person_zone(principal_id)]) from identity.principal
+      where principal_id in (new.first_id, new.second_id))),
+    'mark_distinct', jsonb_build_object('firstId', new.first_id, 'secondId', new.second_id), new.second_id);
+  return null;
+end $$;
+
 ---------------------------------------------------------------------------------------------------- Links and bindings
 
 -- Locks the holders of new links or bindings, and keeps an internal person's rows out of the external zone.
 create function identity.admit_rows(holder_ids uuid[], external_holder_ids uuid[]) returns void language plpgsql as $$
 begin
   perform identity.lock_persons(holder_ids);
+  if exists (select from identity.identity_hub where principal_id = any (holder_ids) and erased_at is not null) then
+    perform identity.refuse('erased_is_final', 'An erased person cannot change.');
+  end if;
   if exists (select from unnest(external_holder_ids) id where identity.person_zone(id) = 'internal') then
     perform identity.refuse('row_fits_zone', 'A row of an internal person belongs in the internal zone.');
   end if;
@@ -314,6 +352,9 @@ end $$;
 
 create function identity.link_updating() returns trigger language plpgsql as $$
 begin
+  if new.external_id is null and to_jsonb(new) - 'external_id' = to_jsonb(old) - 'external_id' and identity.is_erased(old.principal_id) then
+    return new;
+  end if;
   if to_jsonb(new) - 'ended_at' <> to_jsonb(old) - 'ended_at'
      or (old.ended_at is not null and new.ended_at is distinct from old.ended_at) then
     perform identity.refuse('link_only_ends', 'A link can only be ended, once.');
@@ -356,6 +397,10 @@ end $$;
 create function identity.binding_writing() returns trigger
 language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
 begin
+  if tg_op = 'UPDATE' and new.service_uid is null and to_jsonb(new) - 'service_uid' = to_jsonb(old) - 'service_uid'
+     and identity.is_erased(old.principal_id) then
+    return new;
+  end if;
   if tg_op = 'UPDATE' and to_jsonb(new) - 'status' <> to_jsonb(old) - 'status' then
     perform identity.refuse('binding_keeps_account', 'Only the status of a binding can change.');
   end if;
@@ -386,6 +431,44 @@ begin
   return null;
 end $$;
 
+---------------------------------------------------------------------------------------------------- Erasure
+
+-- Removes all that names the person or follows from their names and identifiers. The app role can delete nothing
+-- else. `subjects` are those of the person's tokens, and `why` is kept as the reason of the erasure alone.
+create function identity.erase_person(id uuid, subjects text[], why text) returns void
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+declare
+  ids uuid[];
+begin
+  perform identity.lock_persons(array[id]);
+  ids := array(select member.principal_id from identity.principal asked join identity.principal member using (canonical_id)
+               where asked.principal_id = id);
+  perform set_config('identity.reason', '', true);
+  update identity.service_binding set status = 'revoked' where principal_id = any (ids) and status <> 'revoked';
+  update identity.identity_external_link set ended_at = identity.now() where principal_id = any (ids) and ended_at is null;
+  update identity.identity_hub set status = 'inactive' where principal_id = any (ids) and status = 'active';
+
+  -- An event shared with someone else, such as a merge since undone, may have given them its reason too.
+  with events as materialized (
+    select e.principal_id, e.seq, e.related_id, e.at from identity.lineage_event e where e.principal_id = any (ids) or e.related_id = any (ids)
+  )
+  delete from identity.lineage_reason where (principal_id, seq) in (
+    select principal_id, seq from events
+    union
+    select e.principal_id, e.seq from events shared
+    join identity.lineage_event e on e.principal_id = any (array[shared.principal_id, shared.related_id]) and e.at = shared.at
+    where shared.related_id is not null);
+  delete from identity.idempotency_key where principal_id = any (ids);
+  delete from identity.token_actor where subject = any (subjects);
+
+  perform set_config('identity.reason', coalesce(why, ''), true);
+  update identity.identity_hub
+  set display_name = null, name_reading = null, name_key = null, reading_key = null, erased_at = identity.now()
+  where principal_id = any (ids) and erased_at is null;
+  update identity.service_binding set service_uid = null where principal_id = any (ids);
+  update identity.identity_external_link set external_id = null where principal_id = any (ids);
+end $$;
+
 ---------------------------------------------------------------------------------------------------- Wiring
 
 create trigger check_update before update on identity.identity_hub
@@ -394,6 +477,11 @@ create trigger check_update before update on identity.identity_external_link
   for each row execute function identity.link_updating();
 create trigger check_write before insert or update on identity.service_binding
   for each row execute function identity.binding_writing();
+
+create trigger record_insert after insert on identity.distinct_pair
+  for each row execute function identity.pair_inserted();
+create trigger append_only before update or delete or truncate on identity.distinct_pair
+  execute function identity.forbid('a pair stays distinct');
 
 create trigger fixed_at_creation before update of key, zone, municipality_id on identity.realm
   execute function identity.forbid('the key, zone and municipality of a realm are fixed');

@@ -106,5 +106,6 @@ grant insert, update on
   identity.identity_hub, identity.identity_external_link, identity.service_binding
   to identity_hub_app;
 grant insert on
-  identity.idempotency_key, identity.reserved_provider, identity.enrolled_link, identity.invitation_use, identity.token_actor
+  identity.idempotency_key, identity.reserved_provider, identity.enrolled_link, identity.invitation_use, identity.token_actor,
+  identity.distinct_pair
   to identity_hub_app;

@@ -1,7 +1,7 @@
 import { maySee, type Zone } from "../access/caller.js";
 import type { Lookup } from "../batching.js";
 import type { ChannelHandle } from "../identifier/identifier.js";
-import { type ExternalLink, isLiveVerified } from "../person/model.js";
+import { type ExternalLink, isLiveVerified, type LiveLink } from "../person/model.js";
 import type { Holder } from "../person/queries.js";
 import type { DirectoryRecord } from "./provider.js";
 import type { DirectoryView } from "./view.js";
@@ -29,7 +29,7 @@ export interface RecordMatch {
   readonly sharers: readonly Holder[];
 }
 
-export function handleOf(link: Pick<ExternalLink, "provider" | "externalId">): ChannelHandle {
+export function handleOf(link: Pick<LiveLink, "provider" | "externalId">): ChannelHandle {
   return { channel: link.provider, externalId: link.externalId };
 }
 
@@ -86,11 +86,12 @@ export class Join {
     return maySee(link.clearance ?? "external", this.zone);
   }
 
-  private async trustedLinks(canonicalId: string): Promise<ExternalLink[]> {
-    return (await this.hub.links(canonicalId)).filter((link) => isLiveVerified(link) && this.trusts(link));
+  /** The person's links that can join them to a record. */
+  async trustedLinks(canonicalId: string): Promise<LiveLink[]> {
+    return (await this.hub.links(canonicalId)).filter(isLiveVerified).filter((link) => this.trusts(link));
   }
 
-  private async soleRecord(links: readonly ExternalLink[]): Promise<DirectoryRecord | null> {
+  private async soleRecord(links: readonly LiveLink[]): Promise<DirectoryRecord | null> {
     const found = await Promise.all(links.map((link) => this.directory.byHandle(handleOf(link))));
     const [record = null, ...others] = found.filter((candidate) => candidate !== null);
     return others.every((other) => other.personId === record?.personId) ? record : null;

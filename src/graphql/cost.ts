@@ -29,6 +29,7 @@ const DEFAULT_PAGE_SIZE = 100;
 /** A search or a mutation runs statements of its own, where a lookup joins a batch. */
 const SEARCH_COST = 20_000;
 const MUTATION_COST = 4_000;
+const DEARER_FIELDS: Readonly<Record<string, number>> = { mergePreview: MUTATION_COST, asOf: 50 };
 /** Validation compares every two fields that share a name in the answer, with their arguments, and every two fragments. */
 const MAX_REPEATS = 100;
 const MAX_COMPARED_NODES = 200_000;
@@ -153,7 +154,8 @@ class Estimate {
     if (name === "_entities") return this.representationCount(node) * each;
     if (parent === this.schema.getMutationType()) return each + MUTATION_COST;
     // A page's lists are counted at the field that takes `first`.
-    if (!isListType(getNullableType(field?.type)) || parent?.name.endsWith("Connection")) return each;
+    if (parent?.name.endsWith("Connection")) return each;
+    if (!isListType(getNullableType(field?.type))) return each + ((field && DEARER_FIELDS[name]) ?? 0);
     return (LONGER_LISTS[name] ?? ASSUMED_LIST_LENGTH) * each;
   }
 

@@ -4,15 +4,17 @@ import { Refusal } from "../errors.js";
 import type { Hub } from "../hub.js";
 import { limits } from "../limits.js";
 import { bindingRowsOf } from "../person/bindings.js";
-import { type Change, changing, type LockedPerson } from "../person/change.js";
+import { type Change, changing, type LockedPerson, rehearsing } from "../person/change.js";
 import { linkRowsOf, tooMany } from "../person/links.js";
 import type { SettableStatus } from "../person/model.js";
+import { areDistinct } from "./distinct.js";
 
 export interface MergeInput {
   readonly firstId: string;
   readonly secondId: string;
   readonly keepId?: string | null;
   readonly status?: SettableStatus | null;
+  readonly force?: boolean;
   readonly reason?: string | null;
 }
 
@@ -121,26 +123,43 @@ async function lockPair(change: Change, input: MergeInput): Promise<[LockedPerso
 }
 
 /** Links and bindings stay on their records and are read through the person, so nothing is moved or lost. */
+async function merge(change: Change, input: MergeInput): Promise<MergeOutcome> {
+  const [first, second, keep] = await lockPair(change, input);
+  if (first.record === second.record) {
+    throw new Refusal("INVALID_INPUT", "A record cannot be merged with itself.", ["secondId"]);
+  }
+  if (first.canonical === second.canonical) {
+    const { record } = second.record === second.canonical ? first : second;
+    return { canonicalId: first.canonical.principalId, mergedId: record.principalId, changed: false, warnings: [] };
+  }
+  if (!input.force && (await areDistinct(change, first, second))) {
+    const ids = [first.canonical.principalId, second.canonical.principalId];
+    throw new Refusal(
+      "MARKED_DISTINCT",
+      "The two are marked as different people. Merging needs force.",
+      ["force"],
+      ids,
+    );
+  }
+
+  const pair = await choose(change, first, second, keep);
+  const status = resultingStatus(pair, input.status);
+  const warnings = await warningsFor(change, pair, status);
+  const [{ canonical: kept }, { canonical: merged }] = pair;
+  kept.status = status;
+  merged.status = "merged";
+  merged.mergedIntoId = kept.principalId;
+  await change.save();
+  return { canonicalId: kept.principalId, mergedId: merged.principalId, changed: true, warnings };
+}
+
 export async function mergePersons(hub: Hub, caller: Caller, input: MergeInput): Promise<MergeOutcome> {
   requireScope(caller, "identity:merge");
-  return changing(hub, caller, input.reason, async (change) => {
-    const [first, second, keep] = await lockPair(change, input);
-    if (first.record === second.record) {
-      throw new Refusal("INVALID_INPUT", "A record cannot be merged with itself.", ["secondId"]);
-    }
-    if (first.canonical === second.canonical) {
-      const { record } = second.record === second.canonical ? first : second;
-      return { canonicalId: first.canonical.principalId, mergedId: record.principalId, changed: false, warnings: [] };
-    }
+  return changing(hub, caller, input.reason, (change) => merge(change, input));
+}
 
-    const pair = await choose(change, first, second, keep);
-    const status = resultingStatus(pair, input.status);
-    const warnings = await warningsFor(change, pair, status);
-    const [{ canonical: kept }, { canonical: merged }] = pair;
-    kept.status = status;
-    merged.status = "merged";
-    merged.mergedIntoId = kept.principalId;
-    await change.save();
-    return { canonicalId: kept.principalId, mergedId: merged.principalId, changed: true, warnings };
-  });
+/** Makes the merge and rolls it back. */
+export async function previewMerge(hub: Hub, caller: Caller, input: MergeInput): Promise<MergeOutcome> {
+  requireScope(caller, "identity:merge");
+  return rehearsing(hub, caller, input.reason, (change) => merge(change, input));
 }

@@ -6,11 +6,11 @@ import { batched } from "../batching.js";
 import type { Transaction } from "../database/database.js";
 import { LostRace } from "../database/faults.js";
 import type { Sql } from "../database/sql.js";
-import { DIRECTORY_PROVIDER, type HubFacts, Join } from "../directory/join.js";
+import { DIRECTORY_PROVIDER, type HubFacts, handleOf, Join } from "../directory/join.js";
 import type { DirectoryView } from "../directory/view.js";
 import { Refusal } from "../errors.js";
 import type { Hub } from "../hub.js";
-import type { ChannelHandle } from "../identifier/identifier.js";
+import { type ChannelHandle, handleKey } from "../identifier/identifier.js";
 import { limits } from "../limits.js";
 import { loadRegistry, type Registry } from "../registry/registry.js";
 import { optionalText } from "../text.js";
@@ -38,6 +38,8 @@ export interface Outcome {
 /** An id from the caller, and where in the input it stood. */
 export type Target = readonly [id: string, field: string];
 
+type Locked<Targets> = { [Index in keyof Targets]: LockedPerson };
+
 const MEMBERS = {
   name: "members",
   text: `select asked.principal_id as "askedId", member.principal_id as id, member.canonical_id as "canonicalId"
@@ -46,6 +48,10 @@ const MEMBERS = {
 
 export function noSuchPerson(field: string): Refusal {
   return new Refusal("NOT_FOUND", "There is no such person.", [field]);
+}
+
+export function personErased(field: string): Refusal {
+  return new Refusal("PERSON_ERASED", "This person has been erased, and cannot change.", [field]);
 }
 
 /** One transaction's work on people. The database writes the events; this says who acts, and takes the locks. */
@@ -85,10 +91,16 @@ export class Change {
     return maySee(this.caller.clearance, row.zone);
   }
 
-  /** Locks the persons together, in the database's one order. */
-  async lock<const Targets extends readonly Target[]>(
-    ...targets: Targets
-  ): Promise<{ [Index in keyof Targets]: LockedPerson }> {
+  /** Locks the persons together, in the database's one order, and refuses one who is erased. */
+  async lock<const Targets extends readonly Target[]>(...targets: Targets): Promise<Locked<Targets>> {
+    const persons = await this.lockEvenErased(...targets);
+    for (const [index, [, field]] of targets.entries()) {
+      if (persons[index]?.canonical.erasedAt) throw personErased(field);
+    }
+    return persons;
+  }
+
+  async lockEvenErased<const Targets extends readonly Target[]>(...targets: Targets): Promise<Locked<Targets>> {
     const ids: string[] = [];
     for (const target of targets) ids.push(await this.uuidOf(target));
     await this.lockIds(ids);
@@ -108,7 +120,7 @@ export class Change {
       if (!record || !canonical || !this.sees(record) || !this.sees(canonical)) throw noSuchPerson(field);
       persons.push({ record, canonical, records, joined: await this.noteJoin(canonical) });
     }
-    return persons as { [Index in keyof Targets]: LockedPerson };
+    return persons as Locked<Targets>;
   }
 
   /** Who holds these links, with the holders locked so that the answer stays true. */
@@ -163,10 +175,14 @@ export class Change {
     const { records, stored } = await this.join.ofPerson(canonical.principalId);
     const [record] = records;
     if (record && !stored) {
+      // It belongs to the record whose handle matched, and so leaves with that one in an unmerge.
+      const handles = new Set(record.handles.map(handleKey));
+      const links = await this.join.trustedLinks(canonical.principalId);
+      const match = links.find((link) => handles.has(handleKey(handleOf(link))));
       this.joinsToStore.set(record.personId, {
         linkId: randomUUID(),
         zone: canonical.zone === "internal" ? "internal" : this.hub.directory.zone,
-        principalId: canonical.principalId,
+        principalId: match?.personId ?? canonical.principalId,
         provider: DIRECTORY_PROVIDER,
         externalId: record.personId,
         verified: true,

@@ -29,7 +29,10 @@ export async function grantsOf(reader: Reader, person: Person, kind: "roles" | "
 /** Sorted by channel. Within one, the directory's come first and then the hub's, so the newest is last. */
 export async function handlesOf(reader: Reader, person: Person): Promise<ChannelHandle[]> {
   const [records, links] = await Promise.all([reader.listings(person), reader.links(person)]);
-  const linked = links.filter((link) => isLiveVerified(link) && link.provider !== DIRECTORY_PROVIDER).map(handleOf);
+  const linked = links
+    .filter(isLiveVerified)
+    .filter((link) => link.provider !== DIRECTORY_PROVIDER)
+    .map(handleOf);
   const handles = [...records.flatMap((record) => record.handles), ...linked];
   const latest = new Map(handles.map((handle) => [handleKey(handle), handle]));
   return handles
@@ -46,7 +49,7 @@ export async function emailsOf(reader: Reader, person: Person): Promise<string[]
 export async function directoryIdsOf(reader: Reader, person: Person): Promise<string[]> {
   if (!reader.seesDirectory) return [];
   const [records, links] = await Promise.all([reader.listings(person), reader.links(person)]);
-  const stored = links.filter((link) => isLiveVerified(link) && link.provider === DIRECTORY_PROVIDER);
+  const stored = links.filter(isLiveVerified).filter((link) => link.provider === DIRECTORY_PROVIDER);
   return [...new Set([...records.map((record) => record.personId), ...stored.map((link) => link.externalId)])];
 }
 

@@ -3,6 +3,7 @@ import type { Zone } from "../access/caller.js";
 import type { BindingStatus, SettableStatus, Status } from "./model.js";
 
 // Columns that the database's triggers derive, such as bond_at and revoked_at, are left out or only read.
+// Identifiers are null only in an erased person's rows, which no change loads.
 
 export interface RecordRow {
   principalId: string;
@@ -23,6 +24,7 @@ export interface RecordRow {
   nameKey: string | null;
   readingKey: string | null;
   createdAt: Opt<Date>;
+  erasedAt: Date | null;
 }
 
 export interface LinkRow {
@@ -72,6 +74,7 @@ export const RecordEntity = new EntitySchema<RecordRow>({
     nameKey: optionalText,
     readingKey: optionalText,
     createdAt: { type: "datetime", defaultRaw: "clock_timestamp()" },
+    erasedAt: { type: "datetime", nullable: true },
   },
 });
 

@@ -37,6 +37,7 @@ export interface HubPerson extends RecordSummary {
   readonly realmKey: string;
   readonly bondCode: string;
   readonly bondAt: Instant;
+  readonly erasedAt: Instant | null;
 }
 
 /** Someone known only to the directory. */
@@ -54,7 +55,8 @@ export interface ExternalLink {
   readonly id: string;
   readonly personId: string;
   readonly provider: string;
-  readonly externalId: string;
+  /** Null once erased. */
+  readonly externalId: string | null;
   readonly verified: boolean;
   /** The clearance of the caller who wrote it. */
   readonly clearance: Zone;
@@ -66,7 +68,8 @@ export interface ServiceBinding {
   readonly id: string;
   readonly personId: string;
   readonly service: string;
-  readonly serviceUid: string;
+  /** Null once erased. */
+  readonly serviceUid: string | null;
   readonly status: BindingStatus;
   readonly boundAt: Instant;
   readonly revokedAt: Instant | null;
@@ -76,6 +79,9 @@ export function isActive(person: Person): boolean {
   return person.canonicalStatus === "active";
 }
 
-export function isLiveVerified(link: ExternalLink): boolean {
+/** Only an ended link can be erased. */
+export type LiveLink = ExternalLink & { readonly externalId: string };
+
+export function isLiveVerified(link: ExternalLink): link is LiveLink {
   return link.verified && link.endedAt === null;
 }

@@ -46,26 +46,28 @@ const RECORDS = perClearance(
     order by own.origin_at, own.created_at`,
 );
 
+/** The columns of an `ExternalLink`, from the row `l`. */
+export const LINK_COLUMNS = `l.link_id as id, l.principal_id as "personId", l.provider, l.external_id as "externalId",
+  l.verified, l.clearance, ${instant("l.linked_at")} as "linkedAt", ${instant("l.ended_at")} as "endedAt"`;
+export const LINK_ORDER = `l.linked_at, l.provider collate "C", l.external_id collate "C"`;
+
+/** The columns of a `ServiceBinding`, from the row `b`. */
+export const BINDING_COLUMNS = `b.binding_id as id, b.principal_id as "personId", b.service, b.service_uid as "serviceUid",
+  b.status, ${instant("b.bound_at")} as "boundAt", ${instant("b.revoked_at")} as "revokedAt"`;
+export const BINDING_ORDER = `b.bound_at, b.service collate "C", b.service_uid collate "C"`;
+
 const LINKS = perClearance(
   "links",
-  (
-    visible,
-  ) => `select key.n::int, l.link_id as id, l.principal_id as "personId", l.provider, l.external_id as "externalId",
-      l.verified, l.clearance, ${instant("l.linked_at")} as "linkedAt", ${instant("l.ended_at")} as "endedAt"
-    from ${PERSON_KEYS} ${membersOf("key.id", visible)}
+  (visible) => `select key.n::int, ${LINK_COLUMNS} from ${PERSON_KEYS} ${membersOf("key.id", visible)}
     join identity.identity_external_link l on l.principal_id = member.principal_id and ${visible("l")}
-    order by l.linked_at, l.provider collate "C", l.external_id collate "C"`,
+    order by ${LINK_ORDER}`,
 );
 
 const BINDINGS = perClearance(
   "bindings",
-  (
-    visible,
-  ) => `select key.n::int, b.binding_id as id, b.principal_id as "personId", b.service, b.service_uid as "serviceUid",
-      b.status, ${instant("b.bound_at")} as "boundAt", ${instant("b.revoked_at")} as "revokedAt"
-    from ${PERSON_KEYS} ${membersOf("key.id", visible)}
+  (visible) => `select key.n::int, ${BINDING_COLUMNS} from ${PERSON_KEYS} ${membersOf("key.id", visible)}
     join identity.service_binding b on b.principal_id = member.principal_id and ${visible("b")}
-    order by b.bound_at, b.service collate "C", b.service_uid collate "C"`,
+    order by ${BINDING_ORDER}`,
 );
 
 function holdersStatement(kind: "link" | "account"): Statement {

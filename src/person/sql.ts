@@ -51,7 +51,7 @@ export function personColumns(record: string, canonical: string, visible: Visibl
     ${nameOf(canonical, "display_name", visible)} as "displayName",
     ${nameOf(canonical, "name_reading", visible)} as "nameReading",
     ${canonical}.current_realm_key as "realmKey", ${canonical}.bond_code as "bondCode",
-    ${instant(`${canonical}.bond_at`)} as "bondAt"`;
+    ${instant(`${canonical}.bond_at`)} as "bondAt", ${instant(`${canonical}.erased_at`)} as "erasedAt"`;
 }
 
 /** Joins `claim`, its holder's id row `record` and the person's row `canonical` to keys given as two arrays. */

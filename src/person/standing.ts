@@ -3,7 +3,7 @@ import { type Caller, requireScope } from "../access/caller.js";
 import { Refusal } from "../errors.js";
 import type { Hub } from "../hub.js";
 import { checkBondFits, getBondKind, getRealm, type Registry } from "../registry/registry.js";
-import { changing, type Outcome } from "./change.js";
+import { changing, type Outcome, personErased } from "./change.js";
 import type { RecordRow } from "./entities.js";
 import type { SettableStatus } from "./model.js";
 
@@ -19,9 +19,10 @@ async function setOnCanonical<Column extends "bondCode" | "currentRealmKey" | "s
   requireScope(caller, "identity:write");
   return changing(hub, caller, input.reason, async (change) => {
     const registry = await change.registry();
-    const [person] = await change.lock([input.personId, "personId"]);
+    const [person] = await change.lockEvenErased([input.personId, "personId"]);
     const value = decide(person.canonical, registry);
     const changed = person.canonical[column] !== value;
+    if (changed && person.canonical.erasedAt) throw personErased("personId");
     person.canonical[column] = value;
     return change.finish(person, changed);
   });

@@ -2,6 +2,7 @@ import type { Zone } from "../access/caller.js";
 import { batched, type Lookup } from "../batching.js";
 import type { Sql } from "../database/sql.js";
 import type { ChannelHandle } from "../identifier/identifier.js";
+import { listSnapshots, type Moment, type Snapshot } from "../lineage/as-of.js";
 import { type LineageEvent, type LineageWindow, listLineage } from "../lineage/lineage.js";
 import { loadRegistry, type Registry } from "../registry/registry.js";
 import type { ExternalLink, HubPerson, RecordSummary, ServiceBinding } from "./model.js";
@@ -20,6 +21,7 @@ export interface PersonStore {
   readonly bindings: Lookup<string, ServiceBinding[]>;
   readonly pendingServices: Lookup<string, PendingServices>;
   readonly lineage: Lookup<LineageWindow, LineageEvent[]>;
+  readonly asOf: Lookup<Moment, Snapshot | null>;
   readonly registry: Lookup<true, Registry>;
 }
 
@@ -37,6 +39,7 @@ export function createStore(sql: Sql, clearance: Zone): PersonStore {
     bindings: batched((ids) => queries.listBindings(sql, clearance, ids)),
     pendingServices: batched((ids) => listPendingServices(sql, clearance, ids)),
     lineage: batched((windows) => listLineage(sql, clearance, windows)),
+    asOf: batched((moments) => listSnapshots(sql, clearance, moments)),
     registry: batched(async (asks) => Array(asks.length).fill(await loadRegistry(sql, clearance))),
   };
 }

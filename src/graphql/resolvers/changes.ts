@@ -3,6 +3,7 @@ import { addLink, endLink } from "../../person/links.js";
 import { updateProfile } from "../../person/profile.js";
 import { registerPerson } from "../../person/register.js";
 import { changeBond, changeStatus, moveRealm } from "../../person/standing.js";
+import { erasePerson } from "../../privacy/erase.js";
 import type { Resolvers } from "../generated.js";
 import { payload, withPerson } from "./payload.js";
 
@@ -16,5 +17,6 @@ export const changes: Resolvers = {
     moveRealm: payload(moveRealm, withPerson),
     changeStatus: payload(changeStatus, withPerson),
     bindService: payload(bindService, withPerson),
+    erasePerson: payload(erasePerson, withPerson),
   },
 };

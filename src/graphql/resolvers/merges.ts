@@ -1,8 +1,10 @@
-import { type MergeOutcome, mergePersons } from "../../merge/merge.js";
+import { markDistinct } from "../../merge/distinct.js";
+import { type MergeOutcome, mergePersons, previewMerge } from "../../merge/merge.js";
+import { unmergePerson } from "../../merge/unmerge.js";
 import type { Person } from "../../person/model.js";
 import type { Context } from "../context.js";
 import type { Resolvers } from "../generated.js";
-import { payload } from "./payload.js";
+import { payload, withPerson } from "./payload.js";
 
 async function withBoth(
   outcome: MergeOutcome,
@@ -16,7 +18,13 @@ async function withBoth(
 }
 
 export const merges: Resolvers = {
+  Query: { mergePreview: payload(previewMerge, withBoth) },
   Mutation: {
     mergePersons: payload(mergePersons, withBoth),
+    unmergePerson: payload(unmergePerson, async (outcome, context) => ({
+      ...(await withPerson(outcome, context)),
+      formerCanonical: outcome.formerId === null ? null : await context.reader.canonicalById(outcome.formerId),
+    })),
+    markDistinct: payload(markDistinct, withPerson),
   },
 };

@@ -1,5 +1,8 @@
-import { pageLineage } from "../../lineage/lineage.js";
+import { hasScope } from "../../access/caller.js";
+import { personAsOf } from "../../lineage/as-of.js";
+import { type LineageEvent, pageLineage } from "../../lineage/lineage.js";
 import * as describe from "../../person/describe.js";
+import { personOfToken } from "../../person/lookup.js";
 import { isActive, type Person } from "../../person/model.js";
 import type { Reader } from "../../person/reader.js";
 import { senderBlockOf } from "../../person/sender-block.js";
@@ -10,6 +13,13 @@ import type { Resolvers } from "../generated.js";
 async function mergedInto(reader: Reader, person: Person): Promise<Person | null> {
   if (person.listing || person.mergedIntoId === null) return null;
   return (await reader.byId(person.mergedIntoId)) ?? reader.canonicalOf(person);
+}
+
+/** A token without a scope reads only its own person, and an event may belong to someone since unmerged from them. */
+async function personOfEvent(reader: Reader, event: LineageEvent): Promise<Person | null> {
+  const person = await reader.byId(event.personId);
+  if (hasScope(reader.caller, "identity:read")) return person;
+  return person?.canonicalId === (await personOfToken(reader))?.id ? person : null;
 }
 
 /** A field without a resolver is a property of the same name, and null for someone known only to the directory. */
@@ -33,6 +43,16 @@ export const personFields: Resolvers = {
       ),
     lineage: (person, args, { reader }) =>
       pageLineage(reader.store.lineage, person.listing ? null : person.canonicalId, args),
+    asOf: async (person, { at }, context) => {
+      const snapshot = await personAsOf(context.reader, person, at);
+      return (
+        snapshot && {
+          ...snapshot,
+          links: context.counted(snapshot.links),
+          services: context.counted(snapshot.services),
+        }
+      );
+    },
 
     directoryId: async (person, _, { reader }) => (await describe.directoryIdsOf(reader, person))[0] ?? null,
     roles: (person, _, { reader }) => describe.grantsOf(reader, person, "roles"),
@@ -44,6 +64,6 @@ export const personFields: Resolvers = {
       (await describe.listingOf(reader, person))?.fetchedAt.toISOString() ?? null,
     senderBlock: (person, _, { reader }) => senderBlockOf(reader, person),
   },
-  LineageEvent: { person: (event, _, { reader }) => reader.byId(event.personId) },
+  LineageEvent: { person: (event, _, { reader }) => personOfEvent(reader, event) },
   PersonConnection: { totalCount: (page) => page.count() },
 };

@@ -1,0 +1,39 @@
+import { type Caller, requireScope } from "../access/caller.js";
+import { Refusal } from "../errors.js";
+import type { Hub } from "../hub.js";
+import { type Change, changing, type LockedPerson, type Outcome } from "../person/change.js";
+
+export interface MarkDistinctInput {
+  readonly firstId: string;
+  readonly secondId: string;
+  readonly reason?: string | null;
+}
+
+const MARKS = {
+  name: "distinct-marks",
+  text: `select from identity.distinct_pair
+    where (first_id = any ($1) and second_id = any ($2)) or (first_id = any ($2) and second_id = any ($1)) limit 1`,
+};
+
+/** True if any record of the one is marked against any record of the other. */
+export async function areDistinct(change: Change, ...pair: [LockedPerson, LockedPerson]): Promise<boolean> {
+  const ids = pair.map(({ records }) => records.map((record) => record.principalId));
+  return (await change.sql.query(MARKS, ids)).length > 0;
+}
+
+/** The mark is on the two records given, so it goes with them through merges and unmerges. */
+export async function markDistinct(hub: Hub, caller: Caller, input: MarkDistinctInput): Promise<Outcome> {
+  requireScope(caller, "identity:merge");
+  return changing(hub, caller, input.reason, async (change) => {
+    const [first, second] = await change.lock([input.firstId, "firstId"], [input.secondId, "secondId"]);
+    if (first.canonical === second.canonical) {
+      throw new Refusal("INVALID_INPUT", "The two are one person. Unmerge them first.", ["secondId"]);
+    }
+    if (await areDistinct(change, first, second)) return change.finish(first, false);
+    await change.sql.query(
+      "insert into identity.distinct_pair values (least($1::uuid, $2::uuid), greatest($1::uuid, $2::uuid))",
+      [first.record.principalId, second.record.principalId],
+    );
+    return change.finish(first, true);
+  });
+}

@@ -1,7 +1,9 @@
 #!/usr/bin/env node
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { addBackupCommands } from "./backup.js";
 import { addDirectoryCommands } from "./directory.js";
+import { addDiscloseCommand } from "./disclose.js";
 import { addImportCommands } from "./import.js";
 import { addInvitationCommands } from "./invitation.js";
 import { addKeyCommands } from "./key.js";
@@ -11,6 +13,7 @@ import { tell } from "./run.js";
 import { addServeCommands } from "./serve.js";
 import { addServicesCommands } from "./services.js";
 import { addShowCommand } from "./show.js";
+import { addVerifyCommand } from "./verify.js";
 
 const { version, description } = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));
 const program = new Command("identity-hub").description(description).version(version).showHelpAfterError();
@@ -23,6 +26,9 @@ addKeycloakCommands(program);
 addInvitationCommands(program);
 addServicesCommands(program);
 addMcpCommand(program);
+addDiscloseCommand(program);
+addVerifyCommand(program);
+addBackupCommands(program);
 
 // A reader such as `head` may stop early. The command still has to close its database.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

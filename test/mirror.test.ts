@@ -240,6 +240,16 @@ describe("directory enrol", () => {
 });
 
 describe("directory check", () => {
+  it("names a handle that the directory gives to one joined person and the hub to another", async () => {
+    const { notion, hub, ids, sync } = await start();
+    const [ann, bob] = await Promise.all(["Uann", "Ubob"].map((id) => hub.register({ links: [link("line", id)] })));
+    await sync();
+    notion.edit(ids.ann, { handles: { line: "Ubob" } });
+    notion.edit(ids.bob, { handles: { line: "Unew" } });
+    await sync();
+    expect((await hub.cli("directory", "check")).stdout).toContain(`joined to ${ann.id}, but ${bob.id} holds its line`);
+  });
+
   it("names a leaver who is still active among the hub's staff", async () => {
     const { notion, hub, ids, sync } = await start();
     await hub.cli("directory", "enrol", "--realm", "village-c", "--bond", "internal");

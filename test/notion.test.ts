@@ -165,6 +165,16 @@ describe("Notion's settings", () => {
     });
   });
 
+  it("answers nothing, rather than revives every leaver, when the option for having left is renamed", async () => {
+    const { notion, provider, names } = await open({}, { field_map: { status: "Status" } });
+    const id = notion.add({ name: "Ann", handles: { line: "U1" }, active: false });
+    expect(await provider.listAll()).toMatchObject([{ active: false }]);
+    notion.edit(id, { cells: { Status: "Alumni" } });
+    notion.people.options.Status.delete("Left");
+    await expect(provider.listAll()).rejects.toThrow(/no value "Left".*"Alumni"/);
+    await expect(names("line", "U1")).rejects.toMatchObject({ code: "Malformed" });
+  });
+
   it("refuses a number column for Discord ids", async () => {
     const { names } = await open({ columns: { ...COLUMNS, "Discord ID": "number" } });
     await expect(names("discord", "1")).rejects.toThrow(/rounds long ids/);

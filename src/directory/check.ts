@@ -1,7 +1,7 @@
 import type { Hub } from "../hub.js";
 import { Join } from "./join.js";
 import { pairings, viewOfIndex } from "./pairs.js";
-import { type Problem, ProviderError } from "./provider.js";
+import { type DirectoryRecord, type Problem, ProviderError } from "./provider.js";
 import type { WikiProvider } from "./wiki/wiki-provider.js";
 
 /** A cause reads "what is wrong; what to do". */
@@ -53,12 +53,33 @@ async function activeLeaver(hub: Hub, where: string, canonicalId: string): Promi
   return [{ where, what, fix: "set their status with changeStatus, or move them to an external realm" }];
 }
 
+/** The directory sends the handle to one person, and the hub's links to another. */
+async function handlesHeldByOthers(
+  hub: Hub,
+  where: string,
+  record: DirectoryRecord,
+  ownId: string,
+): Promise<Problem[]> {
+  const holders = await Promise.all(record.handles.map(hub.stores.internal.holder));
+  return record.handles.flatMap(({ channel }, position) => {
+    const otherId = holders[position]?.canonicalId ?? ownId;
+    const what = `it is joined to ${ownId}, but ${otherId} holds its ${channel} handle in the hub`;
+    return otherId === ownId
+      ? []
+      : [{ where, what, fix: "merge the two if they are one person, or else end that link or correct the record" }];
+  });
+}
+
 async function joinProblems(hub: Hub): Promise<Problem[]> {
   const { index } = hub.directory.wiki;
   const problems: Problem[] = [];
+  const ofJoined: (() => Promise<Problem[]>)[] = [];
   for await (const { record, joinedId, sharers } of pairings(hub, index)) {
     const where = index.byId(record.personId)?.name ?? record.personId;
-    if (joinedId !== null && !record.active) problems.push(...(await activeLeaver(hub, where, joinedId)));
+    if (joinedId !== null) {
+      ofJoined.push(() => handlesHeldByOthers(hub, where, record, joinedId));
+      if (!record.active) ofJoined.push(() => activeLeaver(hub, where, joinedId));
+    }
     if (joinedId !== null || sharers.length === 0) continue;
     problems.push({
       where,
@@ -66,7 +87,8 @@ async function joinProblems(hub: Hub): Promise<Problem[]> {
       fix: `if it is the same person, give them the link (directory, ${record.personId}) and merge their records; if not, end their link`,
     });
   }
-  return problems;
+  // Together, so that their lookups are batched.
+  return [...problems, ...(await Promise.all(ofJoined.map((find) => find()))).flat()];
 }
 
 export async function checkDirectory(hub: Hub): Promise<Problem[]> {

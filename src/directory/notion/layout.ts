@@ -88,11 +88,14 @@ function statusFindings(status: Column, leftValues: readonly string[]): Finding[
   const checkbox = status.type === "checkbox";
   const options = checkbox ? ["true", "false"] : optionsOf(status);
   if (options === null) return [];
-  const fix = `List the values that mean someone has left, from: ${options.map((name) => `"${name}"`).join(", ")}.`;
-  // A select's option may not exist until the first person leaves; a checkbox never gains one.
-  return leftValues
-    .filter((value) => !options.map(loosely).includes(loosely(value)))
-    .map((value) => finding("left_values", `The column "${status.name}" has no value "${value}".`, fix, checkbox));
+  const offered = options.map((name) => `"${name}"`).join(", ") || "it has none yet";
+  const fix = `${checkbox ? "List" : "Add the option in Notion, or list"} the values that mean someone has left (${offered}).`;
+  const missing = leftValues.filter((value) => !options.map(loosely).includes(loosely(value)));
+  // Where none of them is among the options, one may have been renamed, and every leaver would be active again.
+  const fatal = checkbox || (options.length > 0 && missing.length === leftValues.length);
+  return missing.map((value) =>
+    finding("left_values", `The column "${status.name}" has no value "${value}".`, fix, fatal),
+  );
 }
 
 export function layoutOf(source: DataSourceObjectResponse, map: FieldMap, findings: Finding[]): Layout {

@@ -1,3 +1,37 @@
 import type { Command } from "commander";
+import { tell, withDatabase } from "./run.js";
 
-export function addVerifyCommand(_program: Command): void {}
+/** About a thousand records. */
+const MAX_ON_TERMINAL = 90_000;
+
+async function verifyCommand({ against }: { against?: string }): Promise<void> {
+  const { verify } = await import("../verify/verify.js");
+  let forTerminal = "";
+  async function write(text: string): Promise<void> {
+    if (!process.stdout.isTTY) await new Promise((written) => process.stdout.write(text, written));
+    else if (forTerminal.length <= MAX_ON_TERMINAL) forTerminal += text;
+  }
+  const { records, events, faults, seal, earlierSeal } = await withDatabase((database) =>
+    verify(database, {
+      against,
+      write,
+      onFault: ({ id, problem }) => tell(`${id === null ? "Database" : `Record ${id}`}: ${problem}.`),
+      onProgress: (count) => tell(`Checked ${count} records so far.`),
+    }),
+  );
+
+  if (forTerminal.length > MAX_ON_TERMINAL) tell("The checkpoint is too long to show. To keep one: verify > FILE");
+  else if (process.stdout.isTTY) process.stdout.write(forTerminal);
+  else tell(`The new checkpoint ends in ${seal}`);
+  if (earlierSeal !== null) tell(`Compared with the checkpoint that ends in ${earlierSeal}`);
+  tell(`Records: ${records}. Events: ${events}. ${faults === 0 ? "No faults." : `Faults: ${faults}.`}`);
+  if (faults > 0) process.exitCode = 1;
+}
+
+export function addVerifyCommand(program: Command): void {
+  program
+    .command("verify")
+    .description("check the history and the invariants, and print a checkpoint to keep elsewhere")
+    .option("--against <checkpoint>", "also prove that history still holds an earlier checkpoint: its text, or a file")
+    .action(verifyCommand);
+}

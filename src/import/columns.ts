@@ -87,9 +87,20 @@ export function findLayout(sheets: readonly Sheet[], mapping: Mapping): Layout {
   const [best] = rows.sort((a, b) => b.score - a.score);
   if (!best) throw rejected("The file is empty.");
   if (best.score === 0) {
-    throw rejected("No header was found. Name the columns with --map id=HEADER, or the encoding with --encoding.");
+    throw rejected(
+      "No header was found. Name the columns with --map id=HEADER, or the encoding with --encoding: a control character in the file can hide it.",
+    );
   }
   const { sheet, row, headers, candidates } = best;
+  if (
+    best.score === 1 &&
+    candidates.get("id")?.length &&
+    Object.keys(mapping).length === 0 &&
+    headers.filter(Boolean).length > 1
+  ) {
+    const known = headers.filter(Boolean).map(quote).join(", ");
+    throw rejected(`Only the id was recognised among ${known}. Name the others with --map, or check --encoding.`, row);
+  }
   const rival = rows.find((other) => other.score === best.score && other.sheet.name !== sheet.name);
   if (rival) {
     const names = [sheet, rival.sheet].map((one) => quote(one.name ?? "")).join(" and ");

@@ -21,7 +21,7 @@ export interface ImportInput {
 const CHUNK_ROWS = 1_000;
 /** The tables grow inside the transaction, where the planner still takes them for small and would scan them per chunk. */
 const USE_INDEXES = `select set_config(name, 'off', true)
-  from unnest(array['enable_seqscan', 'enable_hashjoin', 'enable_mergejoin', 'jit']) name`;
+  from unnest(array['enable_seqscan', 'jit']) name`;
 
 /** Brings the hub in line with a staff list, in one transaction. */
 export function importStaff(hub: Hub, list: StaffList, input: ImportInput): Promise<ImportReport> {

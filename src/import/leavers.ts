@@ -1,5 +1,6 @@
 // The last pass: the status of those whose left flag changed.
 import type { SettableStatus } from "../person/model.js";
+import { lookup, members, owned } from "./lookup.js";
 import type { Run } from "./run.js";
 import type { StaffRow } from "./staff-list.js";
 import { Writes } from "./writes.js";
@@ -13,15 +14,14 @@ interface Standing {
 }
 
 const STANDINGS = `select h.principal_id as id, h.status,
-    (select bool_and(r.has_left) from identity.principal member join identity.import_row r using (principal_id)
-     join identity.identity_external_link l on l.link_id = r.link_id and l.ended_at is null
-     where member.canonical_id = h.principal_id) as "allLeft",
-    (select bool_and(last.actor = $2) from identity.principal member, lateral (
+    (select bool_and(r.has_left) from ${members("h.principal_id")}, ${owned("import_row", "r")},
+       ${lookup("identity_external_link", "link_id = r.link_id")} l where l.ended_at is null) as "allLeft",
+    (select bool_and(last.actor = $2) from ${members("h.principal_id")}, lateral (
        select actor, coalesce(payload->>'to', payload->>'status') as status from identity.lineage_event e
        where e.principal_id = member.principal_id and event_type in ('origin', 'status_change', 'unmerge')
        order by seq desc limit 1) last
-     where member.canonical_id = h.principal_id and last.status <> 'active') as "stoppedByImport"
-  from unnest($1::uuid[]) key (id) join identity.identity_hub h on h.principal_id = key.id`;
+     where last.status <> 'active') as "stoppedByImport"
+  from unnest($1::uuid[]) key (id), ${lookup("identity_hub", "principal_id = key.id")} h`;
 
 export async function settleStatuses(run: Run, rows: readonly StaffRow[]): Promise<void> {
   const { sql, caller } = run.change;

@@ -2,6 +2,7 @@
 import { createHash } from "node:crypto";
 import type { Zone } from "../access/caller.js";
 import type { Sql } from "../database/sql.js";
+import { lookup } from "./lookup.js";
 
 export interface RowState {
   readonly linkId: string;
@@ -37,9 +38,9 @@ export async function loadStates(sql: Sql, source: string, ids: readonly string[
        r.email_link_id as "emailLinkId", r.binding_id as "bindingId",
        coalesce(not e.verified and e.ended_at is null, false) as "emailPending"
      from unnest($2::text[]) key (id)
-     join identity.identity_external_link l on l.external_id = key.id and l.provider = $1 and l.verified and l.ended_at is null
-     left join identity.import_row r on r.link_id = l.link_id
-     left join identity.identity_external_link e on e.link_id = r.email_link_id`,
+     join ${lookup("identity_external_link", "external_id = key.id")} l on l.provider = $1 and l.verified and l.ended_at is null
+     left join ${lookup("import_row", "link_id = l.link_id")} r on true
+     left join ${lookup("identity_external_link", "link_id = r.email_link_id")} e on true`,
     [source, ids],
   );
   return new Map(rows.map((row) => [row.id, row]));

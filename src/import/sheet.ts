@@ -54,7 +54,7 @@ function delimited(text: Buffer, delimiter: string): Sheet {
     delimiter,
     record_delimiter: ["\r\n", "\n", "\r"],
     bom: true,
-    ltrim: true,
+    trim: true,
     relax_quotes: true,
     relax_column_count: true,
   };

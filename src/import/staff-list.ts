@@ -133,7 +133,7 @@ function readRows(layout: Layout, warnings: Finding[]): StaffRow[] {
       return;
     }
     if (cells.length < fewestCells || cells.slice(headers.length).some(Boolean)) {
-      const message = `The row has ${cells.length} cells, and the header ${headers.length}. Check its separators and quotes.`;
+      const message = `The header has ${headers.length} cells, and this row ${cells.length}. Check its separators and quotes.`;
       errors.push({ row, column: null, message });
       return;
     }

@@ -1,4 +1,5 @@
 // The first pass: who the rows already are, and what they no longer say.
+import { lookup } from "./lookup.js";
 import { quote, Rejected } from "./report.js";
 import { digestOf, loadStates, type RowState, saveStates } from "./row-state.js";
 import type { Run } from "./run.js";
@@ -69,7 +70,7 @@ export async function checkLeadingZeros(run: Run): Promise<void> {
   if (fresh.length === 0) return;
   const earlier = await run.change.sql.query<{ id: string; digest: string }>(
     `select l.external_id as id, r.name_digest as digest
-     from identity.import_row r join identity.identity_external_link l using (link_id)
+     from identity.import_row r, ${lookup("identity_external_link", "link_id = r.link_id")} l
      where l.provider = $1 and l.ended_at is null and l.external_id ~ '^[0-9]+$'`,
     [run.source],
   );

@@ -7,6 +7,7 @@ import type { Change } from "../person/change.js";
 import { tooMany } from "../person/links.js";
 import type { SettableStatus } from "../person/model.js";
 import { type Names, nameColumns } from "../person/profile.js";
+import { members, owned } from "./lookup.js";
 import type { Run } from "./run.js";
 
 /** The record that a new link or binding belongs to. */
@@ -36,10 +37,8 @@ const LINK = `insert into identity.identity_external_link (link_id, zone, princi
 const BIND = `insert into identity.service_binding (binding_id, zone, principal_id, service_uid, service)
   select *, $2 from json_to_recordset($1) r (id uuid, zone text, "recordId" uuid, value text)`;
 const OVER_LIMIT = `select links > $2 as links from unnest($1::uuid[]) person (id), lateral (select
-    (select count(*) from identity.principal join identity.identity_external_link using (principal_id)
-     where canonical_id = person.id and ended_at is null) as links,
-    (select count(*) from identity.principal join identity.service_binding using (principal_id)
-     where canonical_id = person.id and status <> 'revoked') as accounts) held
+    (select count(*) from ${members("person.id")}, ${owned("identity_external_link", "l")} where ended_at is null) as links,
+    (select count(*) from ${members("person.id")}, ${owned("service_binding", "b")} where status <> 'revoked') as accounts) held
   where greatest(links, accounts) > $2 limit 1`;
 
 export class Writes {

@@ -23,6 +23,7 @@ const FIELDS = {
   municipalities: ["read"],
   directoryStatus: ["read"],
   persons: ["list"],
+  duplicateCandidates: ["list"],
   lineageFeed: ["list"],
   lineageFeedHead: ["list"],
   me: ["read"],

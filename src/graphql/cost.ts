@@ -28,6 +28,8 @@ const LONGER_LISTS: Readonly<Record<string, number>> = { projectMembers: 100, ty
 const DEFAULT_PAGE_SIZE = 100;
 /** A search or a mutation runs statements of its own, where a lookup joins a batch. */
 const SEARCH_COST = 20_000;
+/** A search for duplicates reads everyone. */
+const DEARER_SEARCHES: Readonly<Record<string, number>> = { duplicateCandidates: 350_000 };
 const MUTATION_COST = 4_000;
 const DEARER_FIELDS: Readonly<Record<string, number>> = { mergePreview: MUTATION_COST, asOf: 50 };
 /** Validation compares every two fields that share a name in the answer, with their arguments, and every two fragments. */
@@ -149,7 +151,7 @@ class Estimate {
     const first = field?.args.find((argument) => argument.name === "first");
     if (first) {
       const size = this.pageSize(node) ?? Number(first.defaultValue ?? DEFAULT_PAGE_SIZE);
-      return Math.max(size, 1) * each + (parents.length === 0 ? SEARCH_COST : 0);
+      return Math.max(size, 1) * each + (parents.length === 0 ? (DEARER_SEARCHES[name] ?? SEARCH_COST) : 0);
     }
     if (name === "_entities") return this.representationCount(node) * each;
     if (parent === this.schema.getMutationType()) return each + MUTATION_COST;

@@ -7,6 +7,7 @@ import { findPerson } from "../person/lookup.js";
 import type { Person } from "../person/model.js";
 import type { Context } from "./context.js";
 import { changes } from "./resolvers/changes.js";
+import { duplicates } from "./resolvers/duplicates.js";
 import { lookups } from "./resolvers/lookups.js";
 import { merges } from "./resolvers/merges.js";
 import { personFields } from "./resolvers/person.js";
@@ -17,7 +18,16 @@ import { DateTime, enumValues } from "./scalars.js";
 type Representation = { readonly __typename?: unknown; readonly id?: unknown } | null;
 type Module = Extract<Parameters<typeof buildSubgraphSchema>[0], unknown[]>[number];
 
-const RESOLVERS = [{ DateTime, ...enumValues }, personFields, lookups, changes, merges, registries, rollout];
+const RESOLVERS = [
+  { DateTime, ...enumValues },
+  personFields,
+  lookups,
+  changes,
+  merges,
+  duplicates,
+  registries,
+  rollout,
+];
 
 /**
  * In place of the library's resolver, which would report a missing key once per representation,

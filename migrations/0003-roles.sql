@@ -101,6 +101,8 @@ end $$;
 -- Only the app role can name anything in the schema identity, its functions included.
 grant usage on schema identity to identity_hub_app;
 grant select on all tables in schema identity to identity_hub_app;
+-- For backups.
+grant select on all sequences in schema identity to identity_hub_app;
 grant insert, update on
   identity.municipality, identity.realm, identity.bond_kind, identity.api_key, identity.invitation,
   identity.identity_hub, identity.identity_external_link, identity.service_binding

@@ -19,9 +19,14 @@ export interface Hub {
 
 const ENTITIES = [RecordEntity, LinkEntity, BindingEntity, MunicipalityEntity, RealmEntity, BondKindEntity];
 
+/** Opens the database and leaves its schema as it is. */
+export function connectDatabase(settings: Settings, log: Log): Promise<Database> {
+  return Database.open(settings, ENTITIES, log);
+}
+
 /** Opens the database and brings its schema up to date. */
 export async function openDatabase(settings: Settings, log: Log): Promise<Database> {
-  const database = await Database.open(settings, ENTITIES, log);
+  const database = await connectDatabase(settings, log);
   try {
     const applied = await migrate(database);
     if (applied.length > 0) log.info({ applied }, "migrated the database");

@@ -31,10 +31,14 @@ async function closing<Opened extends { close(): Promise<void> }, Result>(
   }
 }
 
-export async function withDatabase<Result>(work: (database: Database) => Promise<Result>): Promise<Result> {
+export async function withDatabase<Result>(
+  work: (database: Database) => Promise<Result>,
+  { migrate = true } = {},
+): Promise<Result> {
   const settings = loadSettings(process.env);
-  const { openDatabase } = await import("../hub.js");
-  return closing(await openDatabase(settings, createLog(settings.logLevel)), work);
+  const { connectDatabase, openDatabase } = await import("../hub.js");
+  const open = migrate ? openDatabase : connectDatabase;
+  return closing(await open(settings, createLog(settings.logLevel)), work);
 }
 
 export async function withHub<Result>(

@@ -3,8 +3,9 @@ import { Migration, Migrator } from "@mikro-orm/migrations";
 import type { Knex, MigrationObject } from "@mikro-orm/postgresql";
 import type pg from "pg";
 import { SetupError } from "../errors.js";
-import type { Database, Transaction } from "./database.js";
+import type { Database } from "./database.js";
 import { sqlState } from "./faults.js";
+import type { Sql } from "./sql.js";
 
 const FOLDER = new URL("../../migrations/", import.meta.url);
 const TAKE_LOCK = "select pg_advisory_xact_lock(hashtext('identity.migration'))";
@@ -15,36 +16,56 @@ export async function migrationNames(): Promise<string[]> {
   return (await readdir(FOLDER)).flatMap((file) => (file.endsWith(".sql") ? [file.slice(0, -4)] : [])).sort();
 }
 
+function readMigration(name: string): Promise<string> {
+  return readFile(new URL(`${name}.sql`, FOLDER), "utf8");
+}
+
 function sqlMigration(name: string): MigrationObject {
   class SqlMigration extends Migration {
     override async up(): Promise<void> {
       // Straight to the connection, because knex would take each question mark for a parameter.
       const client: pg.ClientBase = await (this.ctx as Knex.Transaction).client.acquireConnection();
-      await client.query(await readFile(new URL(`${name}.sql`, FOLDER), "utf8"));
+      await client.query(await readMigration(name));
     }
   }
   return { name, class: SqlMigration };
 }
 
+export async function appliedMigrations(sql: Sql): Promise<string[]> {
+  return (await sql.query<{ name: string }>("select name from identity.migration")).map((row) => row.name).sort();
+}
+
 async function appliedNames(database: Database): Promise<string[]> {
   try {
-    return (await database.sql.query<{ name: string }>("select name from identity.migration")).map((row) => row.name);
+    return await appliedMigrations(database.sql);
   } catch (error) {
     if (sqlState(error) === UNDEFINED_TABLE) return [];
     throw error;
   }
 }
 
-/** MikroORM would make its table outside any lock, where two servers that start together collide. */
-async function createMigrationTable({ sql }: Transaction): Promise<void> {
+/**
+ * Takes the lock for the rest of the transaction, and makes the table of migrations.
+ * MikroORM would make it outside any lock, where two servers that start together collide.
+ */
+export async function lockMigrations(sql: Sql): Promise<void> {
   await sql.query(TAKE_LOCK);
   await sql.query("create schema if not exists identity");
   await sql.query(`create table if not exists identity.migration (
     id serial primary key, name text not null unique, executed_at timestamptz not null default now())`);
 }
 
+/** Applies these migrations inside the caller's transaction, for a restore, which loads rows between two of them. */
+export async function applyMigrations(sql: Sql, names: readonly string[]): Promise<void> {
+  await lockMigrations(sql);
+  for (const name of names) {
+    await sql.query(await readMigration(name));
+    await sql.query("insert into identity.migration (name) values ($1)", [name]);
+  }
+}
+
 async function applyPending(database: Database, names: string[]): Promise<string[]> {
-  await database.transaction(createMigrationTable);
+  await database.transaction(({ sql }) => lockMigrations(sql));
   const { config, em } = database.orm;
   config.set("migrations", {
     ...config.get("migrations"),

@@ -1,3 +1,5 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, it } from "vitest";
 import { KeycloakAdmin } from "../src/keycloak/admin.js";
 import { exportUsers } from "../src/keycloak/export.js";
@@ -231,6 +233,38 @@ describe("keycloak sync", () => {
     await bind(id, "keycloak", id, "REVOKED");
     expect(ids((await sync()).created)).toEqual([id]);
     expect(await accounts(id)).toEqual([[id, "ACTIVE"]]);
+  });
+
+  it("disables the user of an erased person, and binds nothing", async () => {
+    const id = await staff("erased");
+    await sync();
+    await change("erasePerson", { personId: id, force: true });
+
+    expect(await sync()).toMatchObject({ disabled: [{ userId: id, name: null }], bound: [], failures: [] });
+    expect([keycloak.users.get(id).enabled, await accounts(id)]).toEqual([false, []]);
+    expect(await sync()).toMatchObject({ unchanged: 1, conflicts: [] });
+  });
+
+  it("trusts the login ids and emails of an import, in an external realm too", async () => {
+    const file = join(hub.home, "partners.csv");
+    writeFileSync(file, "id,name,login id,email\n1,Ann Lee,Ann.Lee,ann@example.jp\n2,Bo Kim,bo.kim,bo@example.jp\n");
+    const imported = await hub.cli(
+      "import",
+      file,
+      "--source",
+      "partners",
+      "--realm",
+      "village-b",
+      "--bond",
+      "contracted",
+    );
+    expect(imported.code).toBe(0);
+    keycloak.add({ username: "ann.lee" });
+
+    const { stdout } = await cli("sync", "--realm", "village-b", "--adopt", "username");
+
+    expect(stdout).toContain("1 created, 0 bound, 1 adopted");
+    expect(keycloak.named("bo.kim").email).toBe("bo@example.jp");
   });
 
   it("disables a user that the list passed over", async () => {

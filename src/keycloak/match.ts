@@ -45,9 +45,8 @@ function liveAccounts(person: KnownPerson): (Account & { userId: string })[] {
   return person.accounts.filter((account): account is Account & { userId: string } => account.status !== "revoked");
 }
 
-/** An erased binding no longer says which user it named, so it stands for any. */
 function wasRevoked(person: KnownPerson, user: KeycloakUser): boolean {
-  return person.accounts.some(({ status, userId }) => status === "revoked" && (userId ?? user.id) === user.id);
+  return person.accounts.some(({ status, userId }) => status === "revoked" && userId === user.id);
 }
 
 class Matcher {
@@ -90,7 +89,7 @@ class Matcher {
     for (const recordId of person.recordIds) {
       const user = this.users.get(recordId);
       if (!user || accounts.some(({ userId }) => userId === recordId)) continue;
-      if (this.owners.get(recordId) === person && !wasRevoked(person, user)) {
+      if (this.owners.get(recordId) === person && (person.erased || !wasRevoked(person, user))) {
         found.push({ person, user, by: "id", recordId });
       } else if (accounts.length === 0 && (person.active || user.enabled)) {
         found.push(this.obstacle(person, user) ?? revoked(person, user));

@@ -6,7 +6,6 @@ import { Refusal } from "../errors.js";
 import { getNamespace } from "../identifier/identifier.js";
 import { KEYCLOAK_SERVICE } from "../person/bindings.js";
 import type { BindingStatus } from "../person/model.js";
-import { nameOf, visibleTo } from "../person/sql.js";
 import { getRealm, loadRegistry } from "../registry/registry.js";
 import type { KeycloakUser } from "./admin.js";
 
@@ -40,6 +39,7 @@ export interface KnownPerson {
   readonly recordIds: readonly string[];
   readonly name: string | null;
   readonly active: boolean;
+  readonly erased: boolean;
   /** Whether the person is in a selected realm. */
   readonly selected: boolean;
   /** Only trusted ones, the preferred one first. Likewise the emails. */
@@ -51,9 +51,16 @@ export interface KnownPerson {
 const EVENTS_OF_BINDING = `from identity.lineage_event e where e.principal_id = b.principal_id
   and e.event_type = 'service_bind' and e.payload ->> 'bindingId' = b.binding_id::text`;
 
+/**
+ * `offset 0` keeps PostgreSQL from reordering the join. Just after an import it has no statistics,
+ * and would scan a whole table for each person.
+ */
+function lookUp(table: string, id: string, alias: string): string {
+  return `lateral (select * from identity.${table} where principal_id = ${id} offset 0) ${alias}`;
+}
+
 function rowsOf(table: string, alias: string): string {
-  return `from identity.principal member join identity.${table} ${alias} using (principal_id)
-    where member.canonical_id = canonical.principal_id`;
+  return `from unnest(records.ids) member(id), ${lookUp(table, "member.id", alias)}`;
 }
 
 const TRUSTED_EMAIL = "l.provider = 'email' and l.verified and l.ended_at is null and l.clearance = 'internal'";
@@ -70,20 +77,22 @@ const PEOPLE = `with concerned as (
   )
   select canonical.principal_id as id, canonical.status = 'active' as active,
     canonical.current_realm_key = any ($1) as selected,
-    ${nameOf("canonical", "display_name", visibleTo("internal"))} as name,
-    array(select principal_id::text from identity.principal where canonical_id = canonical.principal_id) as "recordIds",
+    canonical.erased_at is not null as erased, records.ids::text[] as "recordIds",
+    coalesce(canonical.display_name, (select named.display_name ${rowsOf("identity_hub", "named")}
+      where named.display_name is not null order by named.created_at limit 1)) as name,
     (select coalesce(json_agg(json_build_object('recordId', b.principal_id, 'service', b.service, 'value', b.service_uid)
        order by b.status <> 'active', b.principal_id <> canonical.principal_id, b.bound_at desc, b.service_uid), '[]')
-     ${rowsOf("service_binding", "b")} and ${TRUSTED_LOGIN}) as logins,
+     ${rowsOf("service_binding", "b")} where ${TRUSTED_LOGIN}) as logins,
     (select coalesce(json_agg(json_build_object('recordId', l.principal_id, 'value', l.external_id)
        order by l.principal_id <> canonical.principal_id, l.linked_at desc, l.external_id), '[]')
-     ${rowsOf("identity_external_link", "l")} and ${TRUSTED_EMAIL}) as emails,
+     ${rowsOf("identity_external_link", "l")} where ${TRUSTED_EMAIL}) as emails,
     (select coalesce(json_agg(json_build_object('recordId', b.principal_id, 'userId', b.service_uid, 'status', b.status,
        'setBySync', (select e.actor ${EVENTS_OF_BINDING} order by e.seq desc limit 1) = '${SYNC_CALLER.actor}')
        order by b.bound_at), '[]')
-     ${rowsOf("service_binding", "b")} and b.service = '${KEYCLOAK_SERVICE}') as accounts
-  from identity.identity_hub canonical
-  where canonical.principal_id in (select canonical_id from concerned join identity.principal using (principal_id))
+     ${rowsOf("service_binding", "b")} where b.service = '${KEYCLOAK_SERVICE}') as accounts
+  from (select distinct canonical_id from concerned, ${lookUp("principal", "concerned.principal_id", "record")}) person,
+    ${lookUp("identity_hub", "person.canonical_id", "canonical")},
+    lateral (select array_agg(principal_id) as ids from identity.principal where canonical_id = person.canonical_id) records
   order by canonical.created_at, canonical.principal_id`;
 
 const UUID = /^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;

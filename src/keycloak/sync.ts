@@ -28,7 +28,7 @@ export interface SyncResult extends Record<Action, Entry[]> {
 }
 
 function actionsFor({ person, user, by, account }: Match): Action[] {
-  const actions: Action[] = by === "binding" ? [] : [by === "id" ? "bound" : "adopted"];
+  const actions: Action[] = by === "binding" || person.erased ? [] : [by === "id" ? "bound" : "adopted"];
   if (!person.active && user.enabled) actions.push("disabled");
   if (person.active && account?.status === "suspended" && account.setBySync) actions.push("enabled");
   return actions;
@@ -98,9 +98,10 @@ class Sync {
   }
 
   /** The hub goes first: a disabled user whose binding is active looks like the work of a Keycloak admin. */
-  private async disable({ recordId }: Match, user: WholeUser): Promise<boolean> {
+  private async disable({ person, recordId }: Match, user: WholeUser): Promise<boolean> {
     if (!user.enabled) return false;
-    const suspendedNow = await this.bind(recordId, user.id, "suspended");
+    // Someone erased takes no binding, and never returns.
+    const suspendedNow = !person.erased && (await this.bind(recordId, user.id, "suspended"));
     try {
       await this.setEnabled(user, false);
     } catch (error) {

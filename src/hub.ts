@@ -13,6 +13,8 @@ export interface Hub {
   readonly log: Log;
   readonly database: Database;
   readonly stores: PersonStores;
+  /** For reads that may lag. The same as `stores` where there is no replica. */
+  readonly replicaStores: PersonStores;
   readonly directory: Directory;
   close(): Promise<void>;
 }
@@ -45,7 +47,9 @@ export async function openHub(settings: Settings, log: Log): Promise<Hub> {
       await directory.close();
       await database.close();
     };
-    return { settings, log, database, stores: createStores(database.sql), directory, close };
+    const stores = createStores(database.sql);
+    const replicaStores = database.replica ? createStores(database.replica) : stores;
+    return { settings, log, database, stores, replicaStores, directory, close };
   } catch (error) {
     await database.close();
     throw error;

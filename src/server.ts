@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { type FileLock, tryFileLock } from "./database/file-lock.js";
 import { syncOnTimer } from "./directory/mirror/sync.js";
 import { SetupError } from "./errors.js";
-import { startGraphQL } from "./graphql/server.js";
-import { createListener } from "./http/routes.js";
+import { GraphQLServer } from "./graphql/server.js";
+import { createListener, createServing } from "./http/routes.js";
 import { type Hub, openHub } from "./hub.js";
 import { createLog, type Log } from "./log.js";
 import { type Environment, loadSettings, type Settings } from "./settings/settings.js";
@@ -68,15 +68,19 @@ export async function assembleServer(options: ServerOptions): Promise<HubServer 
     lock?.release();
     throw error;
   });
-  const graphql = await startGraphQL(log);
-  const server = createServer({ keepAliveTimeout: 65_000, requestTimeout: 70_000 }, createListener(hub, graphql));
+  // Writers that wait on a lock leave half the places to readers.
+  hub.database.startServing(settings.maxRequests / 2);
+  const serving = createServing(hub);
+  const graphql = new GraphQLServer(log, (code) => serving.metrics.countError(code));
+  await graphql.start();
+  const server = createServer({ keepAliveTimeout: 65_000, requestTimeout: 70_000 }, createListener(serving, graphql));
 
   const stopSyncing = syncOnTimer(hub);
 
   let closing: Promise<void> | undefined;
   async function close(): Promise<void> {
     await Promise.all([drain(server), stopSyncing()]);
-    await graphql.apollo.stop();
+    await graphql.stop();
     await hub.close();
     lock?.release();
   }

@@ -19,14 +19,25 @@ export class Context {
     return this.credential;
   }
 
+  get isSignedIn(): boolean {
+    return !(this.credential instanceof Error);
+  }
+
+  /** It reads from the replica, if there is one, until the request asks for the primary. */
   get reader(): Reader {
-    this.currentReader ??= new Reader(this.hub, this.caller);
+    this.currentReader ??= new Reader(this.hub, this.caller, this.hub.replicaStores);
     return this.currentReader;
   }
 
-  /** After a write, what the request had loaded is out of date. */
+  /** Reads from the primary for the rest of the request, so that the fields below a sign-in lookup are as fresh as it is. */
+  onPrimary(): Reader {
+    if (this.currentReader?.stores !== this.hub.stores) this.currentReader = new Reader(this.hub, this.caller);
+    return this.currentReader;
+  }
+
+  /** After a write, what the request had loaded is out of date, and so is the replica. */
   forgetReads(): void {
-    this.currentReader = null;
+    this.currentReader = new Reader(this.hub, this.caller);
   }
 
   /** Counts a list towards the answer's size. The cost bound can only guess how long lists are. */

@@ -78,7 +78,7 @@ function checkInputs(document: DocumentNode): void {
 /** Adds up the fields that an operation could resolve. Its own work is bounded, whatever the fragments do. */
 class Estimate {
   usesVariables = false;
-  private fieldsSeen = 0;
+  fieldsSeen = 0;
   private nodesCompared = 0;
   private variables: Variables = {};
   private readonly repeats = new Map<string, { count: number; size: number }>();
@@ -199,11 +199,15 @@ class Estimate {
   }
 }
 
-/**
- * Refuses a document past a limit. It runs before validation, whose own time grows faster than the document.
- * Returns true if the verdict holds for any variables.
- */
-export function checkCost(schema: GraphQLSchema, document: DocumentNode, variables: Variables): boolean {
+export interface Verdict {
+  /** True if other variables could put the document past a limit. */
+  readonly dependsOnVariables: boolean;
+  /** How many it selects, with its fragments spread. */
+  readonly fields: number;
+}
+
+/** Refuses a document past a limit. It runs before validation, whose own time grows faster than the document. */
+export function checkCost(schema: GraphQLSchema, document: DocumentNode, variables: Variables): Verdict {
   checkInputs(document);
   const estimate = new Estimate(schema, document);
   for (const definition of document.definitions) {
@@ -218,5 +222,5 @@ export function checkCost(schema: GraphQLSchema, document: DocumentNode, variabl
   for (const { selectionSet, name } of estimate.unusedFragments) {
     estimate.ofSelections(selectionSet, undefined, [name.value], [name.value]);
   }
-  return !estimate.usesVariables;
+  return { dependsOnVariables: estimate.usesVariables, fields: estimate.fieldsSeen };
 }

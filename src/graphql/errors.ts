@@ -24,11 +24,18 @@ function withoutValues(message: string): string {
   return QUOTED_VALUES.reduce((text, [pattern, replacement]) => text.replace(pattern, replacement), message);
 }
 
+export function formatHubError(
+  { message, code }: HubError,
+  path: GraphQLFormattedError["path"],
+): GraphQLFormattedError {
+  return { message, path, extensions: { code } };
+}
+
 /** Gives every error a code, and lets no message out that could quote SQL, a name or an identifier. */
 export function formatError(log: Log, formatted: GraphQLFormattedError, error: unknown): GraphQLFormattedError {
   const { locations, path } = formatted;
   const cause = unwrapResolverError(error);
-  if (cause instanceof HubError) return { message: cause.message, locations, path, extensions: { code: cause.code } };
+  if (cause instanceof HubError) return formatHubError(cause, path);
 
   const mistaken = cause instanceof GraphQLError && LATE_MISTAKE.test(cause.message);
   const given = formatted.extensions?.code ?? INTERNAL_ERROR.code;

@@ -1,12 +1,11 @@
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage } from "node:http";
 import { toNodeHandler } from "@modelcontextprotocol/node";
 import { createMcpHandler } from "@modelcontextprotocol/server";
-import type { Authenticator } from "../access/authenticator.js";
 import { requireScope } from "../access/caller.js";
-import type { Hub } from "../hub.js";
 import { describeFault } from "../log.js";
 import { createMcpServer } from "../mcp/tools.js";
 import { HttpError, readJson } from "./respond.js";
+import type { Route, Serving } from "./routes.js";
 
 /**
  * Only a browser sends an origin, and no page of the hub's own calls this route. `Host` is not consulted:
@@ -18,10 +17,7 @@ function checkOrigin(allowed: readonly string[], { headers: { origin } }: Incomi
 }
 
 /** Streamable HTTP without sessions: each request has a server of its own, bound to its caller. */
-export function mcpRoute(
-  hub: Hub,
-  authenticator: Authenticator,
-): (request: IncomingMessage, response: ServerResponse) => Promise<void> {
+export function mcpRoute({ hub, authenticator, admission }: Serving): Route {
   const onerror = (error: Error): void =>
     hub.log.warn({ fault: describeFault(error) }, "an MCP message could not be served");
 
@@ -33,10 +29,10 @@ export function mcpRoute(
       response.setHeader("allow", "POST");
       throw new HttpError(405, "BAD_REQUEST", "This route takes POST.");
     }
-    const body = await readJson(request);
+    const { body, bytes } = await readJson(request);
     // The tools never change, so a subscription would only hold a connection open.
     const handler = createMcpHandler(() => createMcpServer(hub, () => caller), { onerror, maxSubscriptions: 0 });
     response.setHeader("cache-control", "no-store");
-    await toNodeHandler(handler, { onerror })(request, response, body);
+    await admission.run(bytes, () => toNodeHandler(handler, { onerror })(request, response, body));
   };
 }

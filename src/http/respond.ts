@@ -22,6 +22,7 @@ const STATUS_BY_CODE: Readonly<Record<string, number>> = {
   DATABASE_UNAVAILABLE: 503,
   ISSUER_UNAVAILABLE: 503,
   OVERLOADED: 503,
+  SETUP: 500,
 };
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
@@ -47,13 +48,14 @@ export function sendError(response: ServerResponse, error: unknown, log: Log): v
   sendJson(response, status, { errors: [{ message, extensions: { code } }] });
 }
 
-export async function readJson(request: IncomingMessage): Promise<unknown> {
+export async function readJson(request: IncomingMessage): Promise<{ body: unknown; bytes: number }> {
   if (!/^application\/json\s*(;|$)/i.test(request.headers["content-type"] ?? "")) {
     throw new HttpError(415, "BAD_REQUEST", "Send the body with the header `Content-Type: application/json`.");
   }
   try {
     const length = request.headers["content-length"];
-    return JSON.parse(utf8.decode(await getRawBody(request, { length, limit: limits.requestBytes })));
+    const raw = await getRawBody(request, { length, limit: limits.requestBytes });
+    return { body: JSON.parse(utf8.decode(raw)), bytes: raw.length };
   } catch (error) {
     // The rest of the body is read and dropped, or a client that is still sending would never see the answer.
     request.resume();

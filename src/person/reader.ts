@@ -18,7 +18,7 @@ export class Reader {
   constructor(
     readonly hub: Hub,
     readonly caller: Caller,
-    private readonly stores: PersonStores = hub.stores,
+    readonly stores: PersonStores = hub.stores,
   ) {
     this.store = stores[caller.clearance];
     this.seesDirectory = maySee(caller.clearance, hub.directory.zone);

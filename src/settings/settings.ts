@@ -23,6 +23,7 @@ const environmentSchema = z.object({
     .regex(/^[!-~]{32,}$/, "must be 32 characters or more, in ASCII without spaces")
     .optional(),
   DATABASE_URL: postgresUrl.optional(),
+  DATABASE_REPLICA_URL: postgresUrl.optional(),
   IDENTITY_HUB_KEY: z.string().optional(),
   NOTION_TOKEN: z.string().optional(),
   NOTION_DATABASE_ID: z.string().optional(),
@@ -35,9 +36,13 @@ const fileSchema = z.strictObject({
     .strictObject({
       pool_size: z.int().min(2).default(10),
       prepared_statements: z.boolean().default(true),
+      timeout_seconds: z.number().min(0.1).max(3600).default(10),
+      replica_max_lag_seconds: z.number().min(0.1).max(3600).default(2),
     })
     .prefault({}),
-  http: z.strictObject({ cors_origins: z.array(z.url()).default([]) }).prefault({}),
+  http: z
+    .strictObject({ cors_origins: z.array(z.url()).default([]), max_requests: z.int().min(2).default(2000) })
+    .prefault({}),
   identifiers: z
     .strictObject({
       phone_region: z
@@ -79,10 +84,14 @@ export interface Settings {
   readonly mcpKey: string | null;
   readonly logLevel: z.output<typeof environmentSchema>["LOG_LEVEL"];
   readonly corsOrigins: readonly string[];
+  readonly maxRequests: number;
   readonly phoneRegion: PhoneRegion;
   readonly database: {
     /** Null for the embedded database. */
     readonly url: string | null;
+    readonly replicaUrl: string | null;
+    readonly maxLagSeconds: number;
+    readonly timeoutSeconds: number;
     readonly poolSize: number;
     readonly preparedStatements: boolean;
   };
@@ -127,6 +136,8 @@ function notionAccess(env: z.output<typeof environmentSchema>, settings: NotionS
 export function loadSettings(environment: Environment): Settings {
   const set = Object.fromEntries(Object.entries(environment).filter(([, value]) => value));
   const env = checked(environmentSchema, set, "the environment");
+  if (env.DATABASE_REPLICA_URL && !env.DATABASE_URL)
+    throw new SetupError("DATABASE_REPLICA_URL needs DATABASE_URL as well.");
   const home = resolve(env.IDENTITY_HUB_HOME);
   const file = checked(fileSchema, readToml(join(home, FILE_NAME)), FILE_NAME);
   return {
@@ -138,9 +149,13 @@ export function loadSettings(environment: Environment): Settings {
     mcpKey: env.IDENTITY_HUB_KEY ?? null,
     logLevel: env.LOG_LEVEL,
     corsOrigins: file.http.cors_origins.map((url) => new URL(url).origin),
+    maxRequests: file.http.max_requests,
     phoneRegion: file.identifiers.phone_region,
     database: {
       url: env.DATABASE_URL ?? null,
+      replicaUrl: env.DATABASE_REPLICA_URL ?? null,
+      maxLagSeconds: file.database.replica_max_lag_seconds,
+      timeoutSeconds: file.database.timeout_seconds,
       poolSize: file.database.pool_size,
       preparedStatements: file.database.prepared_statements,
     },

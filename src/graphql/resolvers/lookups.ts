@@ -14,14 +14,14 @@ import type { Resolvers } from "../generated.js";
 export const lookups: Resolvers = {
   Query: {
     resolveByChannel: (_, { channel, externalId }, { reader }) => resolveByChannel(reader, channel, externalId),
-    personByLink: (_, { provider, externalId }, { reader }) => personByLink(reader, provider, externalId),
-    personByService: (_, { service, serviceUid }, { reader }) => personByService(reader, service, serviceUid),
+    personByLink: (_, { provider, externalId }, context) => personByLink(context.onPrimary(), provider, externalId),
+    personByService: (_, { service, serviceUid }, context) => personByService(context.onPrimary(), service, serviceUid),
     person: (_, { id }, { reader }) => findPerson(reader, id),
     canonical: (_, { id }, { reader }) => findCanonical(reader, id),
     projectMembers: async (_, { projectId }, context) =>
       context.counted(await projectMembers(context.reader, projectId)),
     directoryStatus: (_root, _args, { reader }) => directoryStatus(reader),
-    me: (_root, _args, { reader }) => personOfToken(reader),
+    me: (_root, _args, context) => personOfToken(context.onPrimary()),
     persons: (_, search, { reader }) => searchPersons(reader, search),
   },
 };

@@ -7,7 +7,7 @@ import { payload, withPerson } from "./payload.js";
 
 export const rollout: Resolvers = {
   Query: {
-    lineageFeed: (_, request, { hub, caller }) => lineageFeed(hub, caller, request),
+    lineageFeed: (_, request, context) => lineageFeed(context.hub, context.onPrimary().caller, request),
     lineageFeedHead: (_root, _args, { hub, caller }) => lineageFeedHead(hub, caller),
     invitations: (_, request, { hub, caller }) => listInvitations(hub, caller, request),
   },

@@ -459,6 +459,7 @@ begin
     join identity.lineage_event e on e.principal_id = any (array[shared.principal_id, shared.related_id]) and e.at = shared.at
     where shared.related_id is not null);
   delete from identity.idempotency_key where principal_id = any (ids);
+  delete from identity.import_row where principal_id = any (ids);
   delete from identity.token_actor where subject = any (subjects);
 
   perform set_config('identity.reason', coalesce(why, ''), true);

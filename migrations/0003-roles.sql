@@ -105,7 +105,7 @@ grant select on all tables in schema identity to identity_hub_app;
 grant select on all sequences in schema identity to identity_hub_app;
 grant insert, update on
   identity.municipality, identity.realm, identity.bond_kind, identity.api_key, identity.invitation,
-  identity.identity_hub, identity.identity_external_link, identity.service_binding
+  identity.identity_hub, identity.identity_external_link, identity.service_binding, identity.import_row
   to identity_hub_app;
 grant insert on
   identity.idempotency_key, identity.reserved_provider, identity.enrolled_link, identity.invitation_use, identity.token_actor,

@@ -76,6 +76,7 @@ async function fill(url, persons) {
     });
   await Promise.all(range(Math.min(4, availableParallelism())).map(worker));
   await query(url, "vacuum (freeze, analyze)");
+  await query(url, "checkpoint");
 }
 
 function fingerprint(checkout) {

@@ -7,7 +7,7 @@ import { startPostgres } from "./support/postgres.js";
 import { startRelay } from "./support/relay.js";
 
 describe.runIf(onServer)("a database server in trouble", () => {
-  let postgres;
+  let postgres = null;
   beforeAll(async () => {
     postgres = await startPostgres();
   });

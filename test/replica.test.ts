@@ -7,8 +7,8 @@ import { startPostgres } from "./support/postgres.js";
 import { startRelay } from "./support/relay.js";
 
 describe.runIf(onServer)("a streaming replica", () => {
-  let primary;
-  let replica;
+  let primary = null;
+  let replica = null;
   beforeAll(async () => {
     primary = await startPostgres();
     replica = await startPostgres({ replicaOf: primary });

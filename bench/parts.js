@@ -1,0 +1,159 @@
+// The measures. Each part gives `rows` of figures and `goals`, which are figures beside their targets.
+import { load, median, quantile } from "./load.js";
+import { BARE_CHAIN, BLOCK, DEPTH, FULL_CHAIN, PLAIN, range } from "./population.js";
+import { figure } from "./report.js";
+import { anyone, atOffset, entities, merges, registrations, wikiPeople } from "./workloads.js";
+
+const CONNECTIONS = 32;
+const node22 = Number.parseInt(process.versions.node, 10) >= 22 ? process.execPath : process.env.BENCH_NODE22;
+
+export const PEERS = {
+  apollo: { label: "Stock Apollo Server", command: ["apollo.js"], target: 20 },
+  postgraphile: { label: "PostGraphile 5", command: ["postgraphile.js"], target: 3, node: node22 || null },
+  bare: { label: "Bare node:http", command: ["bare.js"], target: 0.8 },
+  floor: { label: "Bare node:http, batched", command: ["bare.js", "batched"] },
+};
+
+const tenthOf = (persons) => Math.ceil(persons / 10 / BLOCK) * BLOCK;
+
+async function run({ label, server, next, connections = CONNECTIONS }, seconds) {
+  const cpuBefore = server.cpuMs();
+  const result = await load(server, { next, connections, seconds }).catch((error) => {
+    throw new Error(`${label}: ${error.message}\nThe end of the server's log:\n${server.log()}`);
+  });
+  return { ...result, cpuMs: (server.cpuMs() - cpuBefore) / result.latencies.length };
+}
+
+/** Warms each entrant up, then runs them in turn, each round starting one further on. */
+async function race(entrants, { warmup, rounds, seconds }) {
+  for (const entrant of entrants) await run(entrant, warmup);
+  const results = entrants.map(() => []);
+  for (const round of range(rounds)) {
+    for (const turn of range(entrants.length, round)) {
+      const index = turn % entrants.length;
+      results[index].push(await run(entrants[index], seconds));
+    }
+  }
+  return entrants.map(({ label }, index) => {
+    const rates = results[index].map((result) => result.rate);
+    const latencies = results[index].flatMap((result) => result.latencies);
+    const cpuMs = median(results[index].map((result) => result.cpuMs));
+    return { label, rates, rate: median(rates), p50: median(latencies), p99: quantile(latencies, 0.99), cpuMs };
+  });
+}
+
+function ratio(label, row, base, target) {
+  const value = row.rate / base.rate;
+  const goal = { label, result: `${figure(value)}×` };
+  return target === undefined ? goal : { ...goal, target: `at least ${target}×`, met: value >= target };
+}
+
+async function againstPeers(stage, what, names, workload, target) {
+  const { persons, contestants } = stage.options;
+  const url = await stage.database(persons);
+  const peers = names.filter((name) => contestants.includes(name)).map((name) => PEERS[name]);
+  const runnable = peers.filter((peer) => peer.node !== null);
+  const withHub = contestants.includes("hub");
+  const entrants = withHub ? [{ label: "Identity Hub", server: await stage.hub(url), ...workload }] : [];
+  for (const { label, command, node } of runnable) {
+    entrants.push({ label, server: await stage.peer(url, command, node), ...workload });
+  }
+  const rows = await race(entrants, stage.options);
+  const goals = (withHub ? runnable : []).map((peer, index) =>
+    ratio(`${what} against ${peer.label}`, rows[0], rows[index + 1], target ?? peer.target),
+  );
+  const skipped = peers
+    .filter((peer) => peer.node === null)
+    .map(({ label }) => ({ label: `${what} against ${label}`, result: "skipped: set BENCH_NODE22 to a Node 22" }));
+  return { title: what, rows, goals: [...goals, ...skipped] };
+}
+
+export const PARTS = {
+  resolve(stage) {
+    return againstPeers(stage, "`resolveByChannel`", Object.keys(PEERS), { next: anyone(stage.options.persons) });
+  },
+
+  entities(stage) {
+    const workload = { next: entities(stage.options.persons, 1000), connections: 4 };
+    return againstPeers(stage, "`_entities` of 1,000", ["apollo"], workload, 3);
+  },
+
+  async size(stage) {
+    const entrants = [];
+    for (const persons of [stage.options.persons, tenthOf(stage.options.persons)]) {
+      const server = await stage.hub(await stage.database(persons));
+      entrants.push({ label: `${figure(persons)} persons`, server, next: anyone(persons) });
+    }
+    const [large, small] = await race(entrants, stage.options);
+    const goal = ratio(`${large.label} against ${small.label}`, large, small, 0.8);
+    return { title: "Size", rows: [large, small], goals: [goal] };
+  },
+
+  async chain(stage) {
+    const { persons } = stage.options;
+    const server = await stage.hub(await stage.database(persons));
+    const places = [
+      ["No chain, 2 links", PLAIN],
+      [`${DEPTH} deep, 2 links`, BARE_CHAIN + DEPTH],
+      [`${DEPTH} deep, ${2 * (DEPTH + 1)} links`, FULL_CHAIN + DEPTH],
+    ];
+    const entrants = places.map(([label, offset]) => ({ label, server, next: atOffset(persons, offset) }));
+    const [none, bare, full] = await race(entrants, stage.options);
+    const goals = [
+      ratio(`A chain ${DEPTH} deep against none, equal answers`, bare, none, 0.8),
+      ratio("The same with two links on every record", full, none),
+    ];
+    return { title: "Chain", rows: [none, bare, full], goals };
+  },
+
+  async wiki(stage) {
+    const url = await stage.database(stage.options.persons);
+    const entrants = [];
+    for (const files of [stage.options.files, 100]) {
+      const home = stage.folder();
+      const next = wikiPeople(home, files);
+      entrants.push({ label: `${figure(files)} files`, next, server: await stage.hub(url, { home }) });
+    }
+    const [large, small] = await race(entrants, stage.options);
+    const goal = ratio(`A wiki of ${large.label} against ${small.label}`, large, small, 0.8);
+    return { title: "Wiki", rows: [large, small], goals: [goal] };
+  },
+
+  async writes(stage) {
+    const persons = tenthOf(stage.options.persons);
+    const server = await stage.hub(await stage.copyOf(persons), { scopes: ["identity:register", "identity:merge"] });
+    const entrants = Object.entries({ Registrations: registrations(persons), Merges: merges(persons) }).flatMap(
+      ([what, next]) => [
+        { label: `${what}, 1 writer`, server, next, connections: 1 },
+        { label: `${what}, 16 writers`, server, next, connections: 16 },
+      ],
+    );
+    return { title: "Writes", rows: await race(entrants, stage.options), goals: [] };
+  },
+
+  async memory(stage) {
+    const { persons, soak } = stage.options;
+    const server = await stage.hub(await stage.database(persons));
+    const samples = [];
+    const sampler = setInterval(() => samples.push(server.megabytes("VmRSS")), (soak * 1000) / 300);
+    await run({ label: "Memory", server, next: anyone(persons) }, soak).finally(() => clearInterval(sampler));
+    const fifth = Math.ceil(samples.length / 5);
+    const [early, late] = [median(samples.slice(fifth, 2 * fifth)), median(samples.slice(-fifth))];
+    const peak = server.megabytes("VmHWM");
+    const goals = [
+      {
+        label: `Peak resident memory in ${soak} s`,
+        result: `${figure(peak)} MB`,
+        target: "under 300 MB",
+        met: peak < 300,
+      },
+      {
+        label: "Memory in the run's second fifth, and in its last",
+        result: `${figure(early)} MB, ${figure(late)} MB`,
+        target: "flat: at most 5% more",
+        met: late <= early * 1.05,
+      },
+    ];
+    return { title: "Memory", rows: [], goals };
+  },
+};

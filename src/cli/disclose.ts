@@ -1,3 +1,21 @@
 import type { Command } from "commander";
+import { operator } from "../access/caller.js";
+import { Reader } from "../person/reader.js";
+import { disclosePerson } from "../privacy/disclose.js";
+import { getNamedPerson } from "./named-person.js";
+import { print, withHub } from "./run.js";
 
-export function addDiscloseCommand(_program: Command): void {}
+export function addDiscloseCommand(program: Command): void {
+  program
+    .command("disclose <id-or-provider> [external-id]")
+    .description("print everything held on one person, as JSON")
+    .action((first: string, externalId: string | undefined) =>
+      withHub(async (hub) => {
+        const person = await getNamedPerson(new Reader(hub, operator("disclose")), first, externalId);
+        // `print` spells control characters as JSON does, so the text is unchanged.
+        JSON.stringify(await disclosePerson(hub, person), null, 2)
+          .split("\n")
+          .forEach(print);
+      }),
+    );
+}

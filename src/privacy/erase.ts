@@ -7,8 +7,8 @@ import { type Change, changing, type LockedPerson, type Outcome } from "../perso
 import type { BindingRow, LinkRow } from "../person/entities.js";
 import { linkRowsOf } from "../person/links.js";
 import { findPerson } from "../person/lookup.js";
-import { foldName } from "../person/name-key.js";
 import { Reader } from "../person/reader.js";
+import { mentions, termsOf } from "./mentions.js";
 import { subjectsOf } from "./subjects.js";
 
 export interface EraseInput {
@@ -56,15 +56,6 @@ async function refuseIfInUse(change: Change, { canonical, links, bindings }: Hol
   throw new Refusal("STILL_IN_USE", message, ["force"], [canonical.principalId]);
 }
 
-/** True if the text holds one of the person's identifiers, names or parts of a name. */
-function mentions(text: string, { records, links, bindings }: Holdings): boolean {
-  const names = records.flatMap((record) => [record.displayName, record.nameReading]).filter((name) => name !== null);
-  const parts = names.flatMap((name) => name.split(/[\s,・]+/)).filter((part) => !/^\w\.?$/.test(part));
-  const terms = [...names, ...parts, ...links.map((link) => link.externalId), ...bindings.map((one) => one.serviceUid)];
-  const folded = foldName(text);
-  return terms.map(foldName).some((term) => term !== "" && folded.includes(term));
-}
-
 /** Erases every record of the person, in both zones, whatever the caller may see of them. */
 export async function erasePerson(hub: Hub, caller: Caller, input: EraseInput): Promise<Outcome> {
   requireScope(caller, "identity:admin");
@@ -76,7 +67,8 @@ export async function erasePerson(hub: Hub, caller: Caller, input: EraseInput): 
 
     const held = { ...person, links: await linkRowsOf(change, person), bindings: await bindingRowsOf(change, person) };
     if (!input.force) await refuseIfInUse(change, held);
-    const reason = input.reason?.trim() && !mentions(input.reason, held) ? input.reason : null;
+    const terms = await termsOf(change.sql, [personId]);
+    const reason = input.reason?.trim() && !mentions(input.reason, terms) ? input.reason : null;
     const subjects = await subjectsOf(change.sql, hub.settings, personId);
     await change.sql.query("select identity.erase_person($1, $2, $3)", [personId, subjects, reason]);
     return { personId, changed: true };

@@ -25,7 +25,8 @@ describe.runIf(onServer)("a streaming replica", () => {
     const place = await makeHome({ embedded: true, env, toml: `[database]\nreplica_max_lag_seconds = ${lagSeconds}` });
     const hub = await startHub({ place: { ...place, ownerEnv: place.env } });
     onTestFinished(hub.close);
-    const gauge = async () => /replica_in_use (\d)/.exec(await (await fetch(`${hub.url}/metrics`)).text())[1] === "1";
+    const gauge = async () =>
+      /^\w+_replica_in_use (\d)/m.exec(await (await fetch(`${hub.url}/metrics`)).text())[1] === "1";
     return { ...hub, gauge, untilInUse: (wanted) => expect.poll(gauge, { timeout: 30_000 }).toBe(wanted) };
   }
   /** Registers someone, lets the replica catch up, and stops it there. */

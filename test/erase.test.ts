@@ -1,6 +1,9 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
+import { importStaff } from "../src/import/import.js";
+import { digestOf } from "../src/import/row-state.js";
+import { readStaffList } from "../src/import/staff-list.js";
 import { client, codes, link } from "./support/client.js";
 import { dumpOf } from "./support/dump.js";
 import { useHub } from "./support/hub.js";
@@ -60,9 +63,64 @@ test("leaves no name, identifier, reason or digest of any record, in either zone
   expect(await hub.cli("verify")).toMatchObject({ code: 0 });
 });
 
-test("drops its own reason where that names the person", async () => {
-  const { id } = await hub.register({ displayName: "Noboru Tsukuda" });
-  expect(reasons((await erase(id, { reason: "Mr TSUKUDA asked by phone" })).person)).toEqual([]);
+test.each([
+  [{ displayName: "Noboru Tsukuda" }, "Mr TSUKUDA asked by phone"],
+  [{ displayName: "佃田昇" }, "佃田さんの依頼"],
+  [{ nameReading: "つくだ のぼる" }, "ﾂｸﾀﾞ様より"],
+  [{ links: [link("phone", "+81 90 5555 0101")] }, "Called from 090-5555-0101"],
+])("drops its own reason where that names the person: %j", async (input, reason) => {
+  const { person } = await erase((await hub.register(input)).id, { reason });
+  expect(person.active).toBe(false);
+  expect(reasons(person)).toEqual([]);
+});
+
+test("forgets a token's subject that is their address in another case, unless it has passed to someone else", async () => {
+  const { id } = await hub.register({ links: [link("email", "mio@example.jp"), link("email", "desk@example.jp")] });
+  await hub.mutate("endLink", { personId: id, provider: "email", externalId: "desk@example.jp" });
+  await hub.register({ links: [link("email", "desk@example.jp")] });
+  for (const sub of ["Mio@Example.jp", "Desk@Example.jp"])
+    await client(hub.url, await issuer.token({ sub, scope: "identity:write" })).register();
+  expect(await dumpOf(hub.owner)).toContain("Mio@Example.jp");
+
+  await erase(id);
+  const dump = await dumpOf(hub.owner);
+  expect(dump).not.toMatch(/mio@/i);
+  expect(dump).toContain("Desk@Example.jp");
+});
+
+test("forgets an imported row, which a later import takes for a new person", async () => {
+  const values = ["雲母 澪", "きらら みお", "kirara@example.jp", "kirara"];
+  const file = join(hub.home, "staff.csv");
+  const colleague = "id,name,reading,email,login\nS-2,Ren Mori,,mori@example.jp,mori\n";
+  async function load(text) {
+    writeFileSync(file, text);
+    return importStaff(hub.inner, await readStaffList(file), {
+      source: "hr",
+      realmKey: "village-c",
+      bondCode: "internal",
+    });
+  }
+  const both = `${colleague}S-1,${values.join(",")}\n`;
+  await load(both);
+  const { id } = await hub.byLink("hr", "S-1");
+  const traces = ["S-1", ...values, ...values.map(digestOf)];
+  const tracesLeft = async () => {
+    const dump = await dumpOf(hub.owner);
+    return traces.filter((trace) => dump.includes(trace));
+  };
+  expect(await tracesLeft()).toEqual(traces);
+
+  await erase(id, { force: true });
+  expect(await load(colleague)).toMatchObject({ created: 0, updated: 0, unchanged: 1, errors: [] });
+  expect(await tracesLeft()).toEqual([]);
+  expect(await hub.owner.sql.query("select from identity.import_row")).toHaveLength(1);
+
+  const erased = await hub.person(id);
+  expect(await load(both)).toMatchObject({ created: 1, updated: 0, unchanged: 1, warnings: [], errors: [] });
+  const anew = await hub.byLink("hr", "S-1");
+  expect(anew).toMatchObject({ ids: [anew.id], displayName: "雲母 澪", services: [{ serviceUid: "kirara" }] });
+  expect(anew.id).not.toBe(id);
+  expect(await hub.person(id)).toEqual(erased);
 });
 
 test("refuses while an account is not revoked or the directory lists the person", async () => {

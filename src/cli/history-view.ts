@@ -97,12 +97,11 @@ export class HistoryView {
 
   private others(): string[] {
     const { others, events } = this.history;
-    const shared = events.filter((event) => event.type === "unmerge" || event.type === "mark_distinct");
     return aligned(
       others.map((other) => {
-        const ties = shared
+        const ties = events
           .filter((event) => partiesOf(event).includes(other.id))
-          .map((event) => (event.type === "unmerge" ? "unmerged" : "marked distinct"));
+          .map((event) => (event.type === "mark_distinct" ? "marked distinct" : "once merged"));
         return [`${this.label(other.id)} ${nameOf(other)}`, other.id, [...new Set(ties)].join(", ")];
       }),
     );
@@ -138,7 +137,8 @@ export class HistoryView {
     const rows = events.map((event, index) => {
       const before = events[index - 1];
       const continues = before?.at === event.at && before.actor === event.actor;
-      const repeats = continues && (event.reason === null || event.reason === before.reason);
+      // A merge may follow a side effect of its own, and is the line on which its reason is looked for.
+      const repeats = continues && event.type !== "merge" && (event.reason === null || event.reason === before.reason);
       return [
         continues ? "" : time(event.at).slice(11),
         this.label(event.personId),

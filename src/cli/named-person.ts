@@ -1,18 +1,19 @@
 import { Refusal } from "../errors.js";
-import { normalHandle } from "../identifier/identifier.js";
+import { normalHandle, normalNamespace, normalOpaqueId } from "../identifier/identifier.js";
 import { findCanonical, resolveByChannel } from "../person/lookup.js";
 import type { Person } from "../person/model.js";
 import type { Reader } from "../person/reader.js";
 import { tell } from "./run.js";
 
-/** Everyone with such a link, though it be ended or unverified. */
-async function idsLinkedTo(reader: Reader, provider: string, externalId: string): Promise<string[]> {
+/** Everyone who has or had this as a link, verified or not, or as an account. */
+async function idsKnownAs(reader: Reader, provider: string, externalId: string): Promise<string[]> {
   const handle = normalHandle(provider, externalId, reader.hub.settings.phoneRegion);
-  if (handle === null) return [];
   const rows = await reader.store.sql.query<{ id: string }>(
-    `select distinct canonical_id as id from identity.identity_external_link join identity.principal using (principal_id)
-     where provider = $1 and external_id = $2 order by 1`,
-    [handle.channel, handle.externalId],
+    `select distinct canonical_id as id from identity.principal where principal_id in (
+       select principal_id from identity.identity_external_link where provider = $1 and external_id = $2
+       union select principal_id from identity.service_binding where service = $1 and service_uid = $3
+     ) order by 1`,
+    [normalNamespace(provider), handle?.externalId, normalOpaqueId(externalId)],
   );
   return rows.map((row) => row.id);
 }
@@ -22,9 +23,9 @@ export async function getNamedPerson(reader: Reader, first: string, externalId: 
   const person = await (externalId === undefined
     ? findCanonical(reader, first)
     : resolveByChannel(reader, first, externalId));
-  const linked = externalId === undefined ? [] : await idsLinkedTo(reader, first, externalId);
+  const linked = externalId === undefined ? [] : await idsKnownAs(reader, first, externalId);
   const others = linked.filter((id) => id !== person?.id);
-  if (others.length > 0) tell(`This identifier does not resolve to, but is or was a link of: ${others.join(", ")}`);
-  if (person === null) throw new Refusal("NOT_FOUND", "There is no such person.");
-  return person;
+  if (others.length > 0) tell(`This identifier is or was a link or an account of: ${others.join(", ")}`);
+  if (person !== null) return person;
+  throw new Refusal("NOT_FOUND", others.length > 0 ? "Name the person by id." : "There is no such person.");
 }

@@ -16,9 +16,9 @@ async function drawSummary(reader: Reader, person: Person): Promise<string[]> {
   const hub = person.listing ? null : person;
   const rows = {
     id: person.id,
-    status: `${person.status}${hub?.erasedAt ? `, erased ${time(hub.erasedAt)}` : ""}`,
+    status: `${person.status}${hub?.erasedAt ? `, erased ${time(hub.erasedAt)} UTC` : ""}`,
     realm: hub && `${hub.realmKey} (${getRealm(await reader.registry(), hub.realmKey).zone} zone)`,
-    bond: hub && `${hub.bondCode}, since ${time(hub.bondAt)}`,
+    bond: hub && `${hub.bondCode}, since ${time(hub.bondAt)} UTC`,
     directory: listing && `${listing.personId} (${listing.source})${hub ? "" : ", not enrolled in the hub"}`,
     handles: listing?.handles.map(({ channel, externalId }) => `${channel} ${externalId}`).join(", "),
     roles: (await grantsOf(reader, person, "roles")).join(", "),

@@ -1,9 +1,10 @@
 // CSV that Excel shows as it was written.
 import { stringify } from "csv-stringify/sync";
+import { printable } from "../text.js";
 
 export const BYTE_ORDER_MARK = "\uFEFF";
 
-const FORMULA = /^[\t\r\n]|^[\s\p{C}]*[=+\-−@]/u;
+const FORMULA = /^[\s\p{C}]*[=+\-−@]/u;
 const CONSTANT = /^(true|false|#.*[!?]|#n\/a)$/i;
 /** Excel shows a number of 12 digits or more with an exponent. */
 const HARMLESS_NUMBER = /^(0|[1-9]\d{0,10})$/;
@@ -24,11 +25,12 @@ function isReinterpreted(text: string): boolean {
  * Puts an apostrophe before text that Excel would run or convert. Text that begins with one gets another,
  * so that taking one off always gives the original.
  */
-export function textCell(text: string): string {
+function textCell(text: string): string {
   return text.startsWith("'") || isReinterpreted(text) ? `'${text}` : text;
 }
 
+/** Control characters are spelt out, so a row is one line and is safe in a terminal too. */
 export function csvLines(rows: readonly (readonly (string | null)[])[]): string {
-  const cells = rows.map((row) => row.map((cell) => textCell(cell ?? "")));
-  return stringify(cells, { record_delimiter: "windows", quoted_match: /[\r\n\t;]/ });
+  const cells = rows.map((row) => row.map((cell) => textCell(printable(cell ?? ""))));
+  return stringify(cells, { record_delimiter: "windows", quoted_match: ";" });
 }

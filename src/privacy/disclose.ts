@@ -25,6 +25,8 @@ const SECTIONS = {
     lateral (values (first_id, second_id), (second_id, first_id)) sides (own, other) where own = any ($1) order by 1, 2`,
   invitationsUsed: `select principal_id as "personId", invitation_id as "invitationId", realm_key as "realmKey", bond_code as "bondCode"
     from identity.invitation_use join identity.invitation using (invitation_id) where principal_id = any ($1) order by created_at`,
+  enrolledLinks: `select principal_id as "personId", link_id as "linkId"
+    from identity.enrolled_link join identity.identity_external_link using (link_id) where principal_id = any ($1) order by 1, 2`,
   importRows: `select r.principal_id as "personId", l.provider as source, l.external_id as id, has_left as "hasLeft",
       json_build_object('name', name_digest, 'reading', reading_digest, 'email', email_digest, 'login', login_digest) as digests
     from identity.import_row r join identity.identity_external_link l using (link_id)

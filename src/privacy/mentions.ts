@@ -5,6 +5,14 @@ import { foldName } from "../person/name-key.js";
 /** The end of a phone number, which is the same with and without its country code. */
 const PHONE_TAIL = /^\+\d*(\d{8})$/;
 
+/** A name in kanji is often typed without a space, and most surnames are its first two. */
+const LIKELY_SURNAME = /^\p{Script=Han}{2}/u;
+
+function partsOf(name: string): string[] {
+  const words = name.split(/[\s,・]+/).filter((word) => !/^\w\.?$/.test(word));
+  return [name, ...words, ...(LIKELY_SURNAME.exec(name.trim()) ?? [])];
+}
+
 /** Digits come together, however a number was grouped. */
 function fold(text: string): string {
   return foldName(text).replace(/(?<=\d)[\p{Dash}ー().]+(?=\d)/gu, "");
@@ -22,9 +30,7 @@ export async function termsOf(sql: Sql, ids: readonly string[]): Promise<string[
      ) terms where term is not null`,
     [ids],
   );
-  const terms = rows.flatMap(({ term, isName }) =>
-    isName ? [term, ...term.split(/[\s,・]+/).filter((part) => !/^\w\.?$/.test(part))] : term.replace(PHONE_TAIL, "$1"),
-  );
+  const terms = rows.flatMap(({ term, isName }) => (isName ? partsOf(term) : term.replace(PHONE_TAIL, "$1")));
   return terms.map(fold).filter((term) => term !== "");
 }
 

@@ -11,6 +11,8 @@ let ids: Record<string, string>;
 let checkpoint: string;
 beforeAll(async () => {
   ids = await liveThrough(hub);
+  // The event of a mark is on the lower of its two ids.
+  ids["a side"] = [ids.hired, ids.parted].sort()[0];
   await hub.ask("{ lineageFeedHead }");
   ({ checkpoint } = await audit(hub.inner.database));
 });
@@ -88,6 +90,8 @@ describe("verify", () => {
     ["plain", /has no claim/, `update identity.identity_external_link set clearance = 'external' ${where("plain")}`],
     ["plain", /claims an identifier/, "insert into identity.claim values ('x', @plain, 'external', null)"],
     ["plain", /held more than once/, "update identity.identity_external_link set external_id = 'U1' where principal_id in (@plain, @parted)"],
+    ["a side", /mark against \S+ is in its lineage, but is gone/, "delete from identity.distinct_pair"],
+    ["a side", /mark against \S+ has no event/, "insert into identity.distinct_pair values (least(@hired, @parted)::uuid, 'ffffffff-ffff-4fff-8fff-ffffffffffff')"],
     ["erased", /holds an identifier/, `update identity.service_binding set service_uid = 'hana' ${where("erased")}`],
     ["erased", /holds the reason/, "insert into identity.lineage_reason values (@erased, 1, 'external', 'Hana')"],
     ["erased", /import_row holds its data/, "insert into identity.import_row (link_id, zone, principal_id, has_left, name_digest) values (@erased, 'external', @erased, false, 'x')"],

@@ -53,6 +53,12 @@ const CLAIMS = `with held as (
   from held full join identity.claim using (digest, principal_id)
   where holders > 1 or (held.zone, held.clearance) is distinct from (claim.zone, claim.clearance)`;
 
+const MARKS = `select first_id as id, 'its mark against ' || second_id ||
+    case when marked.seq is null then ' has no event' else ' is in its lineage, but is gone' end as problem
+  from (select *, true as stored from identity.distinct_pair) pair full join (
+    select principal_id as first_id, related_id as second_id, seq from identity.lineage_event where event_type = 'mark_distinct'
+  ) marked using (first_id, second_id) where marked.seq is null or pair.stored is null`;
+
 const FEED = `select principal_id as id, 'event ' || seq || case
     when sum(written) = 0 then ' is in the feed, but not in its lineage'
     when sum(fed) = 0 then ' is missing from the feed'
@@ -97,7 +103,7 @@ export async function* invariantFaults(sql: Sql): AsyncGenerator<Fault> {
   const remains = (await listTables(sql)).flatMap(erasedRemainsIn);
   // Without statistics, as in the embedded database, the planner could choose a quadratic join.
   await sql.query("set local enable_nestloop = off; set local cursor_tuple_fraction = 1; set local work_mem = '32MB'");
-  for (const query of [CANONICAL_POINTERS, ZONES, CLAIMS, FEED, FEED_POSITIONS, ERASED_REMAINS, ...remains]) {
+  for (const query of [CANONICAL_POINTERS, ZONES, CLAIMS, MARKS, FEED, FEED_POSITIONS, ERASED_REMAINS, ...remains]) {
     for await (const faults of batchesOf<Fault>(sql, query)) yield* faults;
   }
 }

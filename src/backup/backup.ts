@@ -21,6 +21,10 @@ export function backUp(database: Database, write: (text: string) => Promise<void
     }
     const mark = (line: Header | Marker): Promise<void> => put(`${JSON.stringify(line)}\n`);
 
+    // With a mistyped home or URL, an empty backup would replace the last good one.
+    if ((await sql.query("select where to_regclass('identity.principal') is null")).length > 0) {
+      throw new SetupError("This database holds no hub. Check IDENTITY_HUB_HOME and DATABASE_URL.");
+    }
     const migrations = await appliedMigrations(sql);
     await mark({ format: FORMAT, version: VERSION, createdAt: new Date().toISOString(), migrations });
     for (const table of await listTables(sql)) {

@@ -20,8 +20,10 @@ function writeOut(text: string): Promise<void> {
 async function backupCommand(file = "-"): Promise<void> {
   if (file === "-" && process.stdout.isTTY) throw new SetupError("Name a file for the backup, or redirect it.");
   const { backUp, backUpToFile } = await import("../backup/backup.js");
-  const counts = await withDatabase((database) =>
-    file === "-" ? backUp(database, writeOut) : backUpToFile(database, file),
+  // A backup taken before an upgrade must not be what performs it.
+  const counts = await withDatabase(
+    (database) => (file === "-" ? backUp(database, writeOut) : backUpToFile(database, file)),
+    { migrate: false },
   );
   tell(`Backed up. ${summary(counts)}`);
 }

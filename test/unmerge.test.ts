@@ -45,6 +45,22 @@ describe("mergePreview", () => {
   });
 });
 
+test("an external caller cannot hand on the roles of an internal directory record by a merge", async () => {
+  const member = await hub.register({ links: [link("line")] });
+  const front = `person_id: p0\ndisplay_name: P\nroles: [admin]\nchannel_handles:\n  line: ${member.links[0].externalId}`;
+  writeFileSync(join(hub.wiki, "p0.md"), `---\n${front}\n---\n`);
+  await hub.inner.directory.wiki.refresh();
+  const outside = await hub.as(["identity:register", "identity:merge"], "external");
+  const stranger = await outside.register({ links: [link("discord")] });
+  const roles = async () => (await hub.resolve("discord", stranger.links[0].externalId)).roles;
+
+  const attempts = [await outside.merge(member.id, stranger.id), await outside.merge(stranger.id, member.id)];
+  expect(await roles()).toEqual([]);
+  expect(attempts.flatMap(codes)).toEqual(["ZONE_CONFLICT", "ZONE_CONFLICT"]);
+  await hub.merge(member.id, stranger.id);
+  expect(await roles()).toEqual(["admin"]);
+});
+
 describe("unmergePerson", () => {
   test("gives each its own links, and warns of those added while the two were one", async () => {
     const [a, b] = await several(2);
@@ -63,6 +79,18 @@ describe("unmergePerson", () => {
       expect.stringMatching(`discord link .* leaves with ${b.id}`),
     ]);
     expect(await unmerge(b.id)).toMatchObject({ changed: false, person: { id: b.id }, formerCanonical: null });
+  });
+
+  test("warns of a revoked account that was granted again while the two were one", async () => {
+    const [a, b] = await several(2);
+    const bind = (personId, status) =>
+      hub.mutate("bindService", { personId, service: "crm", serviceUid: b.id, status });
+    await bind(b.id, "REVOKED");
+    await hub.merge(a.id, b.id);
+    await bind(a.id, "ACTIVE");
+    const result = await unmerge(b.id);
+    expect(result.person.services).toMatchObject([{ status: "ACTIVE" }]);
+    expect(result.warnings).toEqual([{ code: "BINDING_ADDED", message: expect.stringMatching(`leaves with ${b.id}`) }]);
   });
 
   test("does not warn of what a third record had before it joined", async () => {
@@ -130,6 +158,15 @@ describe("markDistinct", () => {
     expect((await hub.merge(a.id, b.id, { force: true })).changed).toBe(true);
     expect(codes(await mark())).toEqual(["INVALID_INPUT"]);
     await unmerge(b.id);
+    expect(codes(await hub.merge(a.id, b.id))).toEqual(["MARKED_DISTINCT"]);
+  });
+
+  test("outlasts the unmerge of a record that was marked earlier", async () => {
+    const [a, b, passing] = await several(3);
+    await hub.mutate("markDistinct", { firstId: a.id, secondId: passing.id });
+    await hub.merge(b.id, passing.id);
+    await hub.mutate("markDistinct", { firstId: a.id, secondId: b.id });
+    await unmerge(passing.id);
     expect(codes(await hub.merge(a.id, b.id))).toEqual(["MARKED_DISTINCT"]);
   });
 

@@ -29,11 +29,12 @@ export async function markDistinct(hub: Hub, caller: Caller, input: MarkDistinct
     if (first.canonical === second.canonical) {
       throw new Refusal("INVALID_INPUT", "The two are one person. Unmerge them first.", ["secondId"]);
     }
-    if (await areDistinct(change, first, second)) return change.finish(first, false);
-    await change.sql.query(
-      "insert into identity.distinct_pair values (least($1::uuid, $2::uuid), greatest($1::uuid, $2::uuid))",
+    // A mark on other records of the two does not stand in for this one: an unmerge could take it away.
+    const added = await change.sql.query(
+      `insert into identity.distinct_pair values (least($1::uuid, $2::uuid), greatest($1::uuid, $2::uuid))
+       on conflict do nothing returning first_id`,
       [first.record.principalId, second.record.principalId],
     );
-    return change.finish(first, true);
+    return change.finish(first, added.length > 0);
   });
 }

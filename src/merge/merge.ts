@@ -132,6 +132,10 @@ async function merge(change: Change, input: MergeInput): Promise<MergeOutcome> {
     const { record } = second.record === second.canonical ? first : second;
     return { canonicalId: first.canonical.principalId, mergedId: record.principalId, changed: false, warnings: [] };
   }
+  // The other's links would gain the directory's roles, which a caller who cannot see it may not hand on.
+  if ((first.joined || second.joined) && !change.sees(change.hub.directory)) {
+    throw new Refusal("ZONE_CONFLICT", "Merging these two needs internal clearance.");
+  }
   if (!input.force && (await areDistinct(change, first, second))) {
     const ids = [first.canonical.principalId, second.canonical.principalId];
     throw new Refusal(

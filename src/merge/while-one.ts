@@ -23,8 +23,9 @@ function warningOf({ recordId, type, payload }: PastEvent, leaves: boolean): Mer
   if (type === "link_add") {
     return { code: "LINK_ADDED", message: `The ${payload.provider} link ${payload.linkId} was added ${fate}` };
   }
-  if (type === "service_bind" && payload.from === null) {
-    return { code: "BINDING_ADDED", message: `The ${payload.service} binding ${payload.bindingId} was added ${fate}` };
+  if (type === "service_bind" && (payload.from === null || payload.from === "revoked")) {
+    const message = `The ${payload.service} binding ${payload.bindingId} was added or granted again ${fate}`;
+    return { code: "BINDING_ADDED", message };
   }
   return type in STANDING ? { code: "PERSON_CHANGED", message: `The ${STANDING[type]} was changed ${fate}` } : null;
 }

@@ -25,6 +25,8 @@ export class Model {
   links = [];
   bindings = [];
   marks = [];
+  /** Each time that a link or binding was added, or a revoked binding granted again. */
+  additions = [];
 
   /** The outcome of an operation by a caller of that clearance, or `{ refused }`. */
   apply(operation, clearance, input) {
@@ -53,9 +55,14 @@ export class Model {
     return records.some((record) => record.erased) ? refuse("PERSON_ERASED") : records;
   }
 
-  /** `along` is who has been one person with the row's record ever since it was added. */
   addRow(rows, record, fields) {
-    rows.push({ ...fields, record, zone: zoneOf(rootOf(record)), along: this.groupOf(record) });
+    rows.push({ ...fields, record, zone: zoneOf(rootOf(record)) });
+    this.noteAddition(rows.at(-1));
+  }
+
+  /** `along` is who has been one person with the row's record ever since. */
+  noteAddition(row) {
+    this.additions.push({ row, zone: zoneOf(rootOf(row.record)), along: this.groupOf(row.record) });
   }
 
   linkHolder(key) {
@@ -153,6 +160,7 @@ export class Model {
     const known = same.includes(holder) ? holder : (same.find((one) => one.record === record) ?? same[0]);
     if (known && (status === null || status === known.status)) return outcome(record, false);
     if (holder && holder !== known) refuse("ACCOUNT_TAKEN");
+    if (known?.status === "REVOKED") this.noteAddition(known);
     if (known) known.status = status;
     else this.addRow(this.bindings, record, { key, status: status ?? "ACTIVE" });
     return outcome(record, true);
@@ -166,7 +174,7 @@ export class Model {
     const records = this.changeable(clearance, first, second);
     const [a, b] = records.map(rootOf);
     if (a === b) refuse("INVALID_INPUT");
-    const changed = !this.areMarked(a, b);
+    const changed = !this.marks.some((mark) => records.every((record) => mark.includes(record)));
     if (changed) this.marks.push(records);
     return outcome(a, changed);
   }
@@ -218,15 +226,19 @@ export class Model {
     const { parent } = record;
     if (!parent) return outcome(record, false);
     const root = rootOf(record);
+    const whileOne = this.additions.filter(
+      ({ zone, along }) => along.includes(record) && along.includes(parent) && sees(clearance, zone),
+    );
     const addedWhileOne = (rows) =>
-      rows.filter((row) => row.along.includes(record) && row.along.includes(parent) && seesRow(clearance, row));
+      rows.filter((row) => whileOne.some((addition) => addition.row === row) && seesRow(clearance, row));
     const warnings = [
       ...addedWhileOne(this.links).map(() => "LINK_ADDED"),
       ...addedWhileOne(this.bindings).map(() => "BINDING_ADDED"),
       ...(zoneOf(record) === zoneOf(root) ? [] : ["ZONE_CHANGED"]),
     ];
-    for (const row of [...this.links, ...this.bindings]) {
-      row.along = row.along.filter((other) => isUnder(other, record) === isUnder(row.record, record));
+    for (const addition of this.additions) {
+      const leaves = isUnder(addition.row.record, record);
+      addition.along = addition.along.filter((other) => isUnder(other, record) === leaves);
     }
     record.parent = null;
     record.status = stricter(record.status, root.status);

@@ -1,4 +1,5 @@
 // The measures. Each part gives `rows` of figures and `goals`, which are figures beside their targets.
+import { limits } from "./limits.js";
 import { load, median, quantile } from "./load.js";
 import { BARE_CHAIN, BLOCK, DEPTH, FULL_CHAIN, PLAIN, range } from "./population.js";
 import { figure } from "./report.js";
@@ -130,6 +131,8 @@ export const PARTS = {
     );
     return { title: "Writes", rows: await race(entrants, stage.options), goals: [] };
   },
+
+  limits,
 
   async memory(stage) {
     const { persons, soak } = stage.options;

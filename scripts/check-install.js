@@ -1,0 +1,72 @@
+// Installs the package outside the checkout, from a tarball and from the last commit by git URL, and tries each.
+//   node scripts/check-install.js [OTHER_NODE...]
+import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { on, once } from "node:events";
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, dirname, join, resolve } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+
+const checkout = fileURLToPath(new URL("..", import.meta.url));
+const scratch = mkdtempSync(join(tmpdir(), "hub-install-"));
+const run = (program, args, options) => execFileSync(program, args, { encoding: "utf8", ...options }).trim();
+
+async function firstStart(server) {
+  let output = "";
+  for await (const [chunk] of on(server.stdout, "data", { close: ["end"], signal: AbortSignal.timeout(120_000) })) {
+    output += chunk;
+    const [url, key] = [/is at (http:\S+?)\/graphql/.exec(output)?.[1], /ihk_[\w-]{43}/.exec(output)?.[0]];
+    if (url && key) return { url, key };
+  }
+  throw new Error(`The server did not start.\n${output}`);
+}
+
+async function checkServing({ url, key }) {
+  const query = 'mutation { registerPerson(input: { origin: { realmKey: "village-a", issuer: "me" } }) { created } }';
+  const headers = { authorization: `Bearer ${key}`, "content-type": "application/json" };
+  const answer = await fetch(`${url}/graphql`, { method: "POST", headers, body: JSON.stringify({ query }) });
+  assert.deepEqual(await answer.json(), { data: { registerPerson: { created: true } } });
+
+  const page = await (await fetch(`${url}/graphql`, { headers: { accept: "text/html" } })).text();
+  const files = [...page.matchAll(/(?:src|href)="([^"]*playground\/[^"]+)"/g)].map(([, path]) => path);
+  assert.ok(files.length > 0, "The playground's page names no file.");
+  for (const path of files) assert.equal((await fetch(new URL(path, `${url}/graphql`))).status, 200, path);
+}
+
+async function checkInstallation(cwd, node) {
+  const PATH = dirname(resolve(node)) + delimiter + process.env.PATH;
+  const options = { cwd, env: { PATH, PORT: "0", IDENTITY_HUB_HOME: mkdtempSync(join(scratch, "home-")) } };
+  const command = join(cwd, "node_modules/.bin/identity-hub");
+  run("node", ["--input-type=module", "-e", 'import { buildServer } from "identity-hub"'], options);
+  run(command, ["migrate"], options);
+  const server = spawn(command, ["serve"], { ...options, stdio: ["ignore", "pipe", "inherit"] });
+  const exit = once(server, "exit");
+  try {
+    await checkServing(await firstStart(server));
+    run(command, ["verify"], options);
+  } finally {
+    server.kill();
+    await exit;
+  }
+  assert.equal(server.exitCode, 0);
+  return run("node", ["--version"], options);
+}
+
+try {
+  const tarball = run("npm", ["pack", "--silent", "--pack-destination", scratch], { cwd: checkout });
+  const sources = { tarball: join(scratch, tarball), git: `git+${pathToFileURL(checkout)}` };
+  for (const [name, source] of Object.entries(sources)) {
+    const cwd = join(scratch, name);
+    mkdirSync(cwd);
+    writeFileSync(join(cwd, "package.json"), "{}");
+    run("npm", ["install", "--no-audit", "--loglevel=error", source], { cwd });
+    for (const node of [process.execPath, ...process.argv.slice(2)]) {
+      console.log(
+        `From ${name}, on Node ${await checkInstallation(cwd, node)}: migrates, serves and has its playground.`,
+      );
+    }
+  }
+} finally {
+  rmSync(scratch, { recursive: true });
+}

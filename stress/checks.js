@@ -3,11 +3,11 @@ import { WRITES } from "./clients.js";
 
 const EVENTS = `select event_id as id, e.principal_id as "recordId", seq, e.zone, event_type as type, payload, reason,
     link.external_id as "externalId", link.ended_at is not null as ended
-  from identity.lineage_event e left join identity.lineage_reason using (principal_id, seq)
+  from identity.lineage_event e left join identity.lineage_reason using (principal_id, seq, zone)
   left join identity.identity_external_link link on link_id = (payload ->> 'linkId')::uuid
   order by event_no`;
 
-/** Replays the history. Gives each event `canonicalOf`, from a record to its canonical record just before it. */
+/** Replays the history, and gives each event `canonicalOf`: a record's canonical record just before that event. */
 function replay(trial, events) {
   const [merges, holders] = [new Map(), new Map()];
   const canonicalAt = (position, id) => {

@@ -23,10 +23,10 @@ async function restartPostgres(cluster, mode, downMs) {
   for (const server of servers) {
     const status = await readiness(server);
     if (status !== 503) trial.fail("/readyz did not say that the database was down", `${server.name}: ${status}`);
-    const { codes } = await request(cluster, server, HOLDER, { id: "nobody" });
-    if (!codes.includes("DATABASE_UNAVAILABLE")) {
-      trial.fail("A lookup did not say that the database was down", `${server.name}: ${codes.join() || "no error"}`);
-    }
+    await trial.until(`a lookup on ${server.name} to say that the database is down`, async () => {
+      const { codes } = await request(cluster, server, HOLDER, { id: "nobody" });
+      return codes.includes("DATABASE_UNAVAILABLE");
+    });
   }
   await sleep(downMs);
   await postgres.start();

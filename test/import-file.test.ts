@@ -90,16 +90,70 @@ test.each([
   [`id,name\n1,${"x".repeat(201)}`, 2, "name", "200"],
   ["id,name\n1,Ito, Ken", 2, null, "this row 3"],
   ["id,name,login,password\n1,ken,secret", 2, null, "this row 3"],
+  ["id,password,login,team\n1,a,ann,\n2,top,secret,bo,", 3, null, "this row 5"],
   ['id,name,password\n1,A,a\n2,B,"secret\n3,C,b', 3, null, "quotation mark"],
   ["ID,社員番号,name\n1,2,A", 1, null, "--map id="],
   ["code,name\n1,A", 1, null, "--map id="],
   ["id,who\n1,A", 1, null, "Only the id"],
+  ["1,secret,active", null, null, "No header"],
   ["1,secret", null, null, "No header"],
   ["", null, null, "empty"],
 ])("%j is refused with its place", async (text, row, column, cause) => {
   const errors = await errorsOf(text);
   expect(errors).toEqual([{ row, column, message: expect.stringContaining(cause) }]);
   expect(JSON.stringify(errors)).not.toContain("secret");
+});
+
+test.each([
+  ["Employee #,First Name [Required],Last Name [Required]\n7,Ann,Lee", { name: "Ann Lee" }],
+  ["User ID,Surname,Name\n7,Lee,Ann", { name: "Ann Lee" }],
+  ["ID,Name,Last name,First name\n7,Annie Lee,Lee,Ann", { name: "Annie Lee" }],
+  ["ID,Display name,Surname,Given name\n7,Annie,Lee,Ann", { name: "Annie" }],
+  ["社員番号,姓,名前,ユーザーID\n7,森川,葵,aoi", { name: "森川 葵", login: "aoi" }],
+  [
+    "ID,氏名(姓),氏名(名),姓（ヨミガナ）,名（ヨミガナ）\n7,森川,葵,モリ,アオイ",
+    { name: "森川 葵", reading: "モリ アオイ" },
+  ],
+  [
+    "ID,氏名,カナ,メールアドレス1,メールアドレス2\n7,森川,NULL,a@x.jp,b@x.jp",
+    { name: "森川", reading: null, email: "a@x.jp" },
+  ],
+  ["ID,氏名,備考\r\n7,森川,a\u0001b\r\n\u001a", { name: "森川" }],
+])("%j is understood", async (text, fields) => {
+  const { rows, warnings } = await read(text);
+  expect([rows, warnings]).toEqual([[{ row: 2, id: "7", ...fields }], []]);
+});
+
+test.each([
+  ["退職者", ["✔️", "済", "×", ""], [true, true, false, false], []],
+  ["Status", ["Terminated", "Active", "On leave", "Intern", "Intern"], [true, false, false, undefined, undefined], [5]],
+  ["在籍状況", ["退職済", "在職中", "休職中", "1"], [true, false, false, undefined], [5]],
+  ["Enabled", ["False", "True", ""], [true, false, undefined], [4]],
+])("the column %s tells who has left", async (header, cells, left, warnedRows) => {
+  const { rows, warnings } = await read(`id,${header}\n${cells.map((cell, at) => `${at + 1},${cell}`).join("\n")}`);
+  expect([rows.map((row) => row.left), warnings.map(({ row }) => row)]).toEqual([left, warnedRows]);
+});
+
+test("a mapped column of those who are active keeps its sense, and a mapped status takes 1 for a leaver", async () => {
+  const text = "id,Active,状態\n1,yes,1";
+  for (const [header, left] of Object.entries({ Active: false, 状態: true }))
+    expect((await read(text, { map: [`left=${header}`] })).rows[0].left).toBe(left);
+});
+
+test.each([
+  ["id,name,Termination Date\n1,A,2024-03-31", 1, "leaving date"],
+  ["id,name\n1,?田", 2, "UTF-8"],
+  [Buffer.from("id,name\n1,Renée Dupont", "latin1"), 2, "--encoding"],
+])("%s is read with a warning", async (content, row, cause) => {
+  expect((await read(content)).warnings).toMatchObject([{ row, message: expect.stringContaining(cause) }]);
+});
+
+test("headings and notes between the rows are not people", async () => {
+  const { rows, warnings } = await read(
+    "ID,氏名,組織\n【営業部】,,\n1,森川,\nE2,,\nSales,,\n,,※4月1日現在\n計 2名,,\n",
+  );
+  expect(rows.map(({ id }) => id)).toEqual(["1", "E2"]);
+  expect(warnings.map(({ row }) => row)).toEqual([2, 5, 6, 7]);
 });
 
 test("a password column cannot be mapped", async () => {
@@ -124,6 +178,11 @@ describe("xlsx", () => {
     const list = await read(bytes);
     expect(values(list)).toEqual(clean);
     expect(list.rows[0].row).toBe(4);
+  });
+
+  test("passes over a tab that is a chart", async () => {
+    const { rows } = await readStaffList("test/fixtures/chart-tab.xlsx");
+    expect(rows).toEqual([{ row: 2, id: "001", name: "森川 葵" }]);
   });
 
   test("asks which of two lists is meant, and warns of ids held as numbers", async () => {

@@ -157,6 +157,15 @@ describe("the left flag", () => {
     expect((await flag("flag", "D")).status).toBe("ACTIVE");
   });
 
+  test("stays as it was where a status is not understood", async () => {
+    const statuses = [];
+    for (const status of ["Active", "Terminated", "Garden leave", "Active"]) {
+      await load("status", [`1,A,${status}`], { header: "id,name,status" });
+      statuses.push((await hub.byLink("status", "1")).status);
+    }
+    expect(statuses).toEqual(["ACTIVE", "INACTIVE", "INACTIVE", "ACTIVE"]);
+  });
+
   test.each(["BLOCKED", "INACTIVE"])("leaves someone whom an admin made %s", async (status) => {
     await setStatus((await flag(status, "")).id, status);
     expect((await flag(status, "1")).status).toBe(status);

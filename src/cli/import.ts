@@ -20,7 +20,8 @@ async function importFile(file: string, options: Options): Promise<ImportReport>
   try {
     const list = await readStaffList(file, options);
     const used = Object.entries(list.headers).map(([field, header]) => `${field}=${header}`);
-    tell(`${list.rows.length} rows. Columns: ${used.join(", ")}. Not stored: ${list.ignored.join(", ") || "none"}.`);
+    const rows = `${list.rows.length} rows, ${list.rows.filter((row) => row.left).length} marked as left`;
+    tell(`${rows}. Columns: ${used.join(", ")}. Not stored: ${list.ignored.join(", ") || "none"}.`);
     return await withHub((hub) =>
       importStaff(hub, list, {
         source: options.source,

@@ -1,22 +1,8 @@
 // Finds the header, and the column of each field.
-import { nameKey } from "../person/name-key.js";
+import { FIELDS, type Field, type FlagKind, flagKind, headerKey, isPassword, USER_ID, USUAL } from "./headers.js";
 import { quote, rejected } from "./report.js";
 import type { Sheet } from "./sheet.js";
 
-/** The usual headers. `a+b` is a value in two columns, taken where no one column has it whole. */
-const HEADERS = {
-  id: "id,employee id,employee number,employee no,employee code,emp id,emp no,staff id,staff number,staff no,社員番号,社員ID,社員No,社員コード,従業員番号,従業員ID,従業員コード,職員番号,職員ID,職員コード",
-  name: "name,full name,display name,employee name,staff name,氏名,名前,お名前,姓名,社員名,従業員名,職員名,社員氏名,表示名,氏名(漢字),姓+名,first name+last name,given name+family name,first name+surname",
-  reading:
-    "reading,name reading,kana,name kana,furigana,ふりがな,よみがな,よみ,読み,読み仮名,かな,氏名かな,かな氏名,氏名ふりがな,せい+めい,姓かな+名かな,姓ふりがな+名ふりがな",
-  email: "email,email address,mail,mail address,work email,メール,メールアドレス,Eメール,Eメールアドレス,電子メール",
-  login:
-    "login,login id,login name,username,account name,ログイン,ログインID,ログイン名,ユーザー名,ユーザ名,アカウント名",
-  left: "left,left flag,has left,deleted,delete flag,suspended,suspended flag,disabled,inactive,retired,terminated,削除,削除フラグ,退職,退職済,退職済み,退職フラグ,停止,停止フラグ,使用停止,使用停止フラグ,利用停止,利用停止フラグ,無効,無効フラグ",
-} as const;
-
-export type Field = keyof typeof HEADERS;
-export const FIELDS = Object.keys(HEADERS) as Field[];
 const SPANS_COLUMNS: readonly Field[] = ["name", "reading", "left"];
 
 export type Columns = Readonly<Record<Field, readonly number[]>>;
@@ -28,19 +14,9 @@ export interface Layout {
   readonly row: number;
   readonly headers: readonly string[];
   readonly columns: Columns;
+  /** How to read each of `columns.left`. */
+  readonly flagKinds: readonly FlagKind[];
 }
-
-function headerKey(header: string): string {
-  return nameKey(header)?.replace(/[-_.:*#()[\]【】※"]/g, "") ?? "";
-}
-
-export function isPassword(header: string): boolean {
-  return /password|passwd|^(pass|pwd?)$|ぱすわーど|暗証/.test(headerKey(header));
-}
-
-const USUAL = new Map(
-  FIELDS.map((field) => [field, HEADERS[field].split(",").map((header) => header.split("+").map(headerKey))]),
-);
 
 export function parseMapping(pairs: readonly string[]): Mapping {
   const mapping: Mapping = {};
@@ -63,15 +39,25 @@ function candidatesIn(headers: readonly string[], mapping: Mapping): Map<Field, 
     keys
       .flatMap((key, index) => (key === parts[0] ? [[index, ...parts.slice(1).map((part) => keys.indexOf(part))]] : []))
       .filter((columns) => !columns.includes(-1));
-  return new Map(
+  const findUsual = (usual: readonly string[][]): number[][] => {
+    const found = usual.filter((parts) => !parts.some((part) => mapped.has(part))).flatMap(find);
+    const whole = found.filter((columns) => columns.length === 1);
+    const split = found.filter((columns) => columns.length > 1);
+    const apart = split.filter((columns) => !whole.flat().some((column) => columns.includes(column)));
+    if (apart.length > 0) return whole.length > 0 ? whole : apart;
+    // Beside "Surname" alone, "Name" is only half of one.
+    const unsplit = whole.filter((columns) => !split.flat().some((column) => columns.includes(column)));
+    return unsplit.length > 0 ? unsplit : split;
+  };
+  const candidates = new Map(
     FIELDS.map((field) => {
       const given = mapping[field];
-      if (given) return [field, find(given.map(headerKey))];
-      const found = (USUAL.get(field) ?? []).filter((parts) => !parts.some((part) => mapped.has(part))).flatMap(find);
-      const whole = found.filter((columns) => columns.length === 1);
-      return [field, whole.length > 0 ? whole : found];
+      return [field, given ? find(given.map(headerKey)) : findUsual(USUAL.get(field) ?? [])];
     }),
   );
+  const unfilled = (["id", "login"] as const).find((field) => !mapping[field] && !candidates.get(field)?.length);
+  if (unfilled) candidates.set(unfilled, findUsual(USER_ID));
+  return candidates;
 }
 
 /** The header is the first row that names the most fields, under whichever separator or worksheet that is. */
@@ -86,10 +72,9 @@ export function findLayout(sheets: readonly Sheet[], mapping: Mapping): Layout {
   );
   const [best] = rows.sort((a, b) => b.score - a.score);
   if (!best) throw rejected("The file is empty.");
-  if (best.score === 0) {
-    throw rejected(
-      "No header was found. Name the columns with --map id=HEADER, or the encoding with --encoding: a control character in the file can hide it.",
-    );
+  // A row of data can say "active" too, and its other cells must not be quoted as headers.
+  if (best.score === 0 || (best.score === 1 && best.candidates.get("left")?.length)) {
+    throw rejected("No header was found. Name the columns with --map id=HEADER, or the encoding with --encoding.");
   }
   const { sheet, row, headers, candidates } = best;
   if (
@@ -121,5 +106,9 @@ export function findLayout(sheets: readonly Sheet[], mapping: Mapping): Layout {
     return found.flat();
   };
   const columns = Object.fromEntries(FIELDS.map((field) => [field, columnsOf(field)])) as Record<Field, number[]>;
-  return { sheet, row, headers, columns };
+  // Whoever maps a status column vouches that its 1 means a leaver.
+  const flagKinds = columns.left
+    .map((column) => flagKind(headers[column] ?? ""))
+    .map((kind) => (kind === "status" && mapping.left ? "left" : kind));
+  return { sheet, row, headers, columns, flagKinds };
 }

@@ -1,6 +1,6 @@
 import type { Change } from "../person/change.js";
 import type { BondKind, Realm } from "../registry/registry.js";
-import type { Field } from "./columns.js";
+import type { Field } from "./headers.js";
 import type { Finding } from "./report.js";
 import type { StaffList, StaffRow } from "./staff-list.js";
 

@@ -85,7 +85,8 @@ async function worksheets(bytes: Buffer): Promise<Sheet[]> {
     if (isNumber(cell)) return cell.digits.replace(/\.0+$/, "");
     return cell instanceof Date ? cell.toISOString().slice(0, 10) : String(cell ?? "");
   };
-  return sheets.map(({ sheet, data }) => ({
+  // A tab that holds only a chart has no data.
+  return sheets.map(({ sheet, data = [] }) => ({
     name: sheet,
     top: data.slice(0, TOP_ROWS).map((cells) => cells.map(textOf)),
     forEach(visit) {
@@ -103,6 +104,6 @@ export async function readSheets(path: string, encoding = "auto"): Promise<Sheet
   if (signature === "d0cf11e0") {
     throw rejected("This is an xls file, or a workbook with a password. Save it as xlsx or CSV, without one.");
   }
-  const text = Buffer.from(Encoding.convert(bytes, { from, to: "UNICODE", type: "string" }));
+  const text = Buffer.from(Encoding.convert(bytes, { from, to: "UTF8", type: "arraybuffer" }));
   return SEPARATORS.map((separator) => delimited(text, separator));
 }

@@ -1,13 +1,11 @@
 // Reads a file into checked rows. Columns that are no field's go no further than this.
-import { normalEmail } from "../identifier/email.js";
-import { normalOpaqueId } from "../identifier/identifier.js";
-import { limits } from "../limits.js";
-import { isLongerThan } from "../text.js";
-import { FIELDS, type Field, findLayout, isPassword, type Layout, parseMapping } from "./columns.js";
+import { BadCell, clean, looksMisread, readEmail, readFlag, readId, readIdentifier, readName } from "./cells.js";
+import { findLayout, type Layout, parseMapping } from "./columns.js";
+import { FIELDS, type Field, isLeavingDate, isPassword } from "./headers.js";
 import { type Finding, quote, Rejected, rejected } from "./report.js";
 import { readSheets } from "./sheet.js";
 
-/** A field is undefined where the file has no such column, and null where the cell is blank. */
+/** A field is undefined where the file does not say, and null where the cell is blank. */
 export interface StaffRow {
   readonly row: number;
   readonly id: string;
@@ -33,62 +31,19 @@ export interface ReadOptions {
 }
 
 const MAX_ERRORS = 100;
-const LEFT =
-  /^(d|1|1\.0+|true|t|yes|y|x|on|[○〇◯●✓✔]|はい|有|あり|left|deleted|suspended|disabled|inactive|retired|terminated|(退職|削除)(済み?)?|(使用|利用)?停止中?|無効)$/;
-const STAYS = /^(|0|0\.0+|false|f|no|n|off|null|[-ー―‐−]|いいえ|無|なし|active|enabled|(在籍|在職)中?|有効)$/;
 const TOTAL = /^((grand |sub)?totals?|sum|[合小総]?計)\s*:?$/i;
-const GARBLED = /[\p{Cc}\p{Cs}\uFFFD]/u;
+const LIKE_AN_ID = /^(?=.*\d)[!-~]+$/;
 
-class BadCell extends Error {}
-
-/** Exports write ="0001" to keep a spreadsheet from dropping the zeros. */
-function clean(cell: string): string {
-  const text = cell.trim();
-  return text.startsWith('="') && text.endsWith('"') ? text.slice(2, -1).trim() : text;
+interface Findings {
+  readonly errors: Finding[];
+  readonly warnings: Finding[];
+  /** The statuses that were not understood. Each is warned of once. */
+  readonly statuses: Set<string>;
 }
 
-/** Null for a placeholder. */
-function identifier(text: string): string | null {
-  if (isLongerThan(text, limits.identifierLength)) {
-    throw new BadCell(`An identifier is limited to ${limits.identifierLength} characters.`);
-  }
-  if (GARBLED.test(text) || /[\p{Cf}\p{Zl}\p{Zp}]/u.test(text)) {
-    throw new BadCell(`${quote(text)} holds an invisible or broken character.`);
-  }
-  if (/^\d(\.\d+E\+?|E\+)\d+$/i.test(text)) {
-    throw new BadCell(`${quote(text)} was rounded by a spreadsheet. Format the column as text, and export again.`);
-  }
-  return normalOpaqueId(text);
-}
-
-function readId(text: string): string {
-  const id = identifier(text);
-  if (id === null) throw new BadCell(text === "" ? "The id is blank." : `${quote(text)} is a placeholder, not an id.`);
-  return id;
-}
-
-function readName(text: string): string | null {
-  if (isLongerThan(text, limits.nameLength)) throw new BadCell(`A name is limited to ${limits.nameLength} characters.`);
-  const name = text.replace(/\s*[\t\r\n]\s*/g, " ");
-  if (GARBLED.test(name)) throw new BadCell("The name holds a control or broken character. Check --encoding.");
-  return name || null;
-}
-
-function readEmail(text: string): string | null {
-  if (identifier(text) === null) return null;
-  const email = normalEmail(text);
-  if (email === null) throw new BadCell(`${quote(text)} is not one email address.`);
-  return email;
-}
-
-function readFlag(text: string): boolean {
-  const word = text.normalize("NFKC").toLowerCase();
-  if (LEFT.test(word)) return true;
-  if (STAYS.test(word)) return false;
-  throw new BadCell(`${quote(text)} is not a flag. Write 1 for someone who has left, and 0 or nothing otherwise.`);
-}
-
-function readRow({ headers, columns }: Layout, cells: readonly string[], row: number, errors: Finding[]): StaffRow {
+function readRow(layout: Layout, cells: readonly string[], row: number, findings: Findings): StaffRow {
+  const { headers, columns, flagKinds } = layout;
+  const { errors, warnings, statuses } = findings;
   function read<Value>(at: readonly number[], reader: (text: string) => Value): Value | undefined {
     if (at[0] === undefined) return undefined;
     try {
@@ -99,15 +54,30 @@ function readRow({ headers, columns }: Layout, cells: readonly string[], row: nu
       return undefined;
     }
   }
-  const flags = columns.left.map((column) => read([column], readFlag));
+  const flags = columns.left.map((at, index) =>
+    read([at], (text) => {
+      const flag = readFlag(text, flagKinds[index] ?? "left");
+      if (flag === undefined && !statuses.has(text)) {
+        statuses.add(text);
+        const message = `${quote(text)} does not say whether someone has left, and is ignored in every row.`;
+        warnings.push({ row, column: headers[at] ?? null, message });
+      }
+      return flag;
+    }),
+  );
+  const name = read(columns.name, readName);
+  if (name && looksMisread(name)) {
+    const message = `${quote(name)} may have lost a character. Save the file as UTF-8, or give --encoding.`;
+    warnings.push({ row, column: headers[columns.name[0] ?? 0] ?? null, message });
+  }
   return {
     row,
     id: read(columns.id, readId) ?? "",
-    name: read(columns.name, readName),
+    name,
     reading: read(columns.reading, readName),
     email: read(columns.email, readEmail),
-    login: read(columns.login, identifier),
-    left: flags.length > 0 ? flags.includes(true) : undefined,
+    login: read(columns.login, readIdentifier),
+    left: flags.includes(true) || (flags.includes(false) ? false : undefined),
   };
 }
 
@@ -117,9 +87,13 @@ function readRows(layout: Layout, warnings: Finding[]): StaffRow[] {
   const column = headers[idColumn] ?? null;
   const width = headers.findLastIndex(Boolean) + 1;
   // Empty cells may be left off a row's end, but not where a lost cell could shift a password into a field.
-  const fewestCells = headers.some(isPassword) ? width : Math.min(width, 2);
+  const hasPassword = headers.some(isPassword);
+  const fewestCells = hasPassword ? width : Math.min(width, 2);
+  const valueColumns = [...columns.name, ...columns.reading, ...columns.email, ...columns.login];
   const byId = new Map<string, StaffRow>();
   const errors: Finding[] = [];
+  const findings = { errors, warnings, statuses: new Set<string>() };
+  let firstRow: { row: number; cells: number } | undefined;
   let numericIdRow: number | undefined;
 
   layout.sheet.forEach((raw, row, numeric) => {
@@ -137,8 +111,21 @@ function readRows(layout: Layout, warnings: Finding[]): StaffRow[] {
       errors.push({ row, column: null, message });
       return;
     }
+    const filled = cells.filter(Boolean);
+    const isLone = filled.length === 1 && valueColumns.length > 0 && !valueColumns.some((at) => cells[at]);
+    if (isLone && !LIKE_AN_ID.test(filled.join().normalize("NFKC"))) {
+      warnings.push({ row, column: null, message: "A heading or a note is not a person, and was skipped." });
+      return;
+    }
+    // A separator in a password shifts its second half into the next column, unnoticed if the row ends in a blank.
+    firstRow ??= { row, cells: cells.length };
+    if (hasPassword && cells.length !== firstRow.cells) {
+      const message = `Row ${firstRow.row} has ${firstRow.cells} cells, and this row ${cells.length}. Check their separators and quotes.`;
+      errors.push({ row, column: null, message });
+      return;
+    }
     if (numeric?.[idColumn]) numericIdRow ??= row;
-    const staff = readRow(layout, cells, row, errors);
+    const staff = readRow(layout, cells, row, findings);
     const first = byId.get(staff.id);
     if (!first) {
       if (staff.id !== "") byId.set(staff.id, staff);
@@ -164,6 +151,10 @@ export async function readStaffList(path: string, options: ReadOptions = {}): Pr
   if (sheets.length === 0) throw rejected(`The file has no worksheet ${quote(options.sheet ?? "")}.`);
   const layout = findLayout(sheets, mapping);
   const warnings: Finding[] = [];
+  if (layout.columns.left.length === 0 && !mapping.left) {
+    const message = "A leaving date is not read, so leavers count as active. Add a column named left, with 1 for each.";
+    warnings.push(...layout.headers.filter(isLeavingDate).map((column) => ({ row: layout.row, column, message })));
+  }
   const used = FIELDS.filter((field) => layout.columns[field].length > 0);
   return {
     rows: readRows(layout, warnings),

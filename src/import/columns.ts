@@ -74,7 +74,9 @@ export function findLayout(sheets: readonly Sheet[], mapping: Mapping): Layout {
   if (!best) throw rejected("The file is empty.");
   // A row of data can say "active" too, and its other cells must not be quoted as headers.
   if (best.score === 0 || (best.score === 1 && best.candidates.get("left")?.length)) {
-    throw rejected("No header was found. Name the columns with --map id=HEADER, or the encoding with --encoding.");
+    throw rejected(
+      "No header was found. Name the columns with --map id=HEADER, or the encoding with --encoding: a control character in the file can hide it.",
+    );
   }
   const { sheet, row, headers, candidates } = best;
   if (

@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import type { Sql } from "../database/sql.js";
 import { Refusal } from "../errors.js";
 import type { Caller, Scope, Zone } from "./caller.js";
@@ -19,7 +19,7 @@ const KEY_NAME = /^[\p{L}\p{N}][\p{L}\p{N}._ -]{0,63}$/u;
 
 /** A fast digest is enough: what it hides is random, not a password. */
 export function digestOf(secret: string): string {
-  return createHash("sha256").update(secret).digest("hex");
+  return hash("sha256", secret);
 }
 
 async function insertKey(sql: Sql, spec: KeySpec, onlyIfFirst: boolean): Promise<string | null> {

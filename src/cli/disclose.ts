@@ -1,7 +1,6 @@
 import type { Command } from "commander";
 import { operator } from "../access/caller.js";
 import { Reader } from "../person/reader.js";
-import { disclosePerson } from "../privacy/disclose.js";
 import { getNamedPerson } from "./named-person.js";
 import { print, withHub } from "./run.js";
 
@@ -11,6 +10,7 @@ export function addDiscloseCommand(program: Command): void {
     .description("print everything held on one person, as JSON")
     .action((first: string, externalId: string | undefined) =>
       withHub(async (hub) => {
+        const { disclosePerson } = await import("../privacy/disclose.js");
         const person = await getNamedPerson(new Reader(hub, operator("disclose")), first, externalId);
         // `print` spells control characters as JSON does, so the text is unchanged.
         JSON.stringify(await disclosePerson(hub, person), null, 2)

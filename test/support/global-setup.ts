@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
+import { rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import pg from "pg";
@@ -20,7 +21,7 @@ export default async function setup(project) {
 
   if (!serverUrl) {
     migrate("");
-    return () => rmSync(root, { recursive: true, force: true });
+    return () => rm(root, { recursive: true, force: true });
   }
   const admin = new pg.Client(serverUrl);
   await admin.connect();
@@ -29,7 +30,7 @@ export default async function setup(project) {
     for (const { datname } of rows) await admin.query(`drop database ${datname} with (force)`);
     await admin.query(`drop role if exists ${name}`);
     await admin.end();
-    rmSync(root, { recursive: true, force: true });
+    await rm(root, { recursive: true, force: true });
   }
   try {
     await admin.query(`create database ${name} encoding 'UTF8' template template0`);

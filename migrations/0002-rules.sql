@@ -51,8 +51,12 @@ create function identity.lock_persons(ids uuid[]) returns void language plpgsql 
 declare
   canonical_ids uuid[] := array(select distinct canonical_id from identity.principal where principal_id = any (ids) order by 1);
 begin
-  perform from identity.principal where principal_id = any (canonical_ids) order by principal_id for no key update;
-  if canonical_ids <> array(select distinct canonical_id from identity.principal where principal_id = any (ids) order by 1) then
+  -- It stops at a row that was merged away during the wait. Holding that one while waiting for the next would
+  -- deadlock with whoever now holds its person. `offset 0` keeps the test outside the locking.
+  perform from (
+    select * from identity.principal where principal_id = any (canonical_ids) order by principal_id offset 0 for no key update
+  ) locked where canonical_id <> principal_id limit 1;
+  if found or canonical_ids <> array(select distinct canonical_id from identity.principal where principal_id = any (ids) order by 1) then
     raise serialization_failure using message = 'A merge or unmerge came in between. Try again.';
   end if;
 end $$;

@@ -1,4 +1,5 @@
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import pg from "pg";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { spawnServe } from "./support/cli.js";
 import { client, codes, eventTypes, link } from "./support/client.js";
 import { makeHome, onServer } from "./support/home.js";
@@ -55,6 +56,26 @@ describe.runIf(onServer)("two servers on one database", () => {
       ]);
       expect(answers.flatMap(codes)).toEqual(["LINK_TAKEN"]);
     }
+  });
+
+  it("do not go on waiting while they hold a record that was merged away", async () => {
+    const [a, b, c] = (await Promise.all([hub.register(), hub.register(), hub.register()])).map(({ id }) => id).sort();
+    const [merger, holder, waiter] = [1, 2, 3].map(() => new pg.Client(hub.env.DATABASE_URL));
+    for (const session of [merger, holder, waiter]) {
+      await session.connect();
+      onTestFinished(() => session.end());
+    }
+    await merger.query(
+      `begin; update identity.identity_hub set status = 'merged', merged_into_id = '${b}' where principal_id = '${a}'`,
+    );
+    await holder.query(`begin; select identity.lock_persons('{${c}}')`);
+    const outcome = waiter
+      .query(`set lock_timeout = '30s'; select identity.lock_persons('{${a},${c}}')`)
+      .catch(({ code }) => code);
+    const blockers = `select from unnest(pg_blocking_pids(${waiter.processID}))`;
+    await expect.poll(async () => (await holder.query(blockers)).rowCount, { timeout: 20_000 }).toBe(1);
+    await merger.query("commit");
+    expect(await outcome).toBe("40001");
   });
 
   it("start and migrate an empty database together", async () => {

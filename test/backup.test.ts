@@ -53,9 +53,10 @@ describe.each(kinds)("a backup of the %s database", (from) => {
       update identity.municipality set parent_id = 'a' where id = 'z'`);
     before.key = await source.key(["identity:read"]);
     before.checkpoint = (await audit(source.owner)).checkpoint;
-    before.data = await dataOf(source.owner);
     before.file = join(source.home, "hub.backup");
     expect(await source.cli("backup", before.file)).toMatchObject({ code: 0, stdout: "" });
+    before.queuedCursor = await source.ask("{ lineageFeedHead }");
+    before.data = await dataOf(source.owner);
   });
 
   it("is a file that only its owner can read, with no draft left beside it", () => {
@@ -71,6 +72,7 @@ describe.each(kinds)("a backup of the %s database", (from) => {
 
     const target = await startHub({ place });
     try {
+      expect(await feedAfter(target, before.queuedCursor)).toEqual({ nodes: [] });
       expect(await dataOf(target.owner)).toEqual(before.data);
       const { hired } = before.ids;
       expect(await client(target.url, before.key).person(hired)).toEqual(await source.person(hired));
@@ -144,6 +146,7 @@ describe("restore", () => {
         ).stdin.end(stdout);
       });
       expect(stderr).toContain("no longer work: admin.");
+      await source.ask("{ lineageFeedHead }");
       expect(await dataOf(started.owner)).toEqual(await dataOf(source.owner));
       const { errors } = await started.gql("{ lineageFeedHead }", {}, firstKey);
       expect(errors[0].extensions.code).toBe("UNAUTHENTICATED");

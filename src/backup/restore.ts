@@ -116,6 +116,8 @@ export async function restore(database: Database, backup: OpenBackup): Promise<R
       const replacedKeys = await prepareTarget(sql, known, level);
       const counts = await withoutRules(sql, () => load(sql, backup)).catch(explainBadData);
       await applyMigrations(sql, known.slice(level));
+      // A poller may hold the cursor of an event that was still queued at the backup. It is valid only with a position.
+      while ((await sql.query("select where identity.publish_feed()")).length > 0);
       // Statistics of an empty table would mislead the planner as the table grows.
       const large = [...counts].filter(([, rows]) => rows >= 1000).map(([name]) => name);
       if (large.length > 0) await sql.query(`analyze ${large.join()}`);

@@ -13,7 +13,7 @@ export interface Subject {
   readonly id: string;
   /** The highest id among the records. It breaks ties, so a merge moves a pair only away from the pages already read. */
   rank: string;
-  readonly names: Name[];
+  names: readonly Name[];
   ties: Set<Tie> | null;
   sources: readonly string[];
   distinctFrom: Set<Subject> | null;
@@ -23,6 +23,7 @@ export interface Subject {
 export type Group = Subject[];
 
 export interface Spelling {
+  readonly key: string;
   readonly plain: string;
   readonly mayHoldTypo: boolean;
   /** Everyone with this or a like spelling, as a name or as a reading. */
@@ -42,16 +43,19 @@ export interface Tie {
 
 /** Bounds the comparison of two persons, who may have 1,000 records each. */
 const NAMES_PER_PERSON = 50;
-const NO_SOURCES: readonly string[] = [];
+const NONE: readonly never[] = [];
 
 function newSubject(id: string): Subject {
-  return { id, rank: id, names: [], ties: null, sources: NO_SOURCES, distinctFrom: null };
+  return { id, rank: id, names: NONE, ties: null, sources: NONE, distinctFrom: null };
 }
 
 export class Population {
-  readonly spellings = new Map<string, Spelling>();
-  readonly namesakes = new Map<string, Group>();
+  /** The first spelling of each group of namesakes. */
+  readonly namesakes = new Map<string, Spelling>();
+  readonly typoProne: Spelling[] = [];
   readonly ties: Tie[] = [];
+  /** The later spellings, by name key. Most groups have none, so most names cost one lookup. */
+  private readonly variants = new Map<string, Spelling>();
   /** The place of each record in `subjects`, which is by age. */
   private readonly places = new Map<string, number>();
   private readonly subjects: (Subject | undefined)[] = [];
@@ -98,7 +102,7 @@ export class Population {
   /** Their name supports a pair but proposes none. */
   listed(record: DirectoryRecord): Subject {
     const subject = newSubject(dirId(record.personId));
-    subject.names.push({ written: this.spell(nameKey(record.displayName)), reading: null });
+    subject.names = [{ written: this.spell(nameKey(record.displayName)), reading: null }];
     this.places.set(subject.id, this.subjects.push(subject) - 1);
     return subject;
   }
@@ -122,9 +126,10 @@ export class Population {
     const reading = given?.group === written?.group ? null : given;
     if (written === null && reading === null) return;
     const { names } = subject;
-    if (!names.some((name) => name.written === written && name.reading === reading)) {
+    if (names.length === 0) subject.names = [{ written, reading }];
+    else if (!names.some((name) => name.written === written && name.reading === reading)) {
       if (names.length === NAMES_PER_PERSON) return;
-      names.push({ written, reading });
+      subject.names = [...names, { written, reading }];
     }
     written?.group.push(subject);
     reading?.group.push(subject);
@@ -132,18 +137,16 @@ export class Population {
 
   private spell(key: string | null): Spelling | null {
     if (key === null) return null;
-    const known = this.spellings.get(key);
-    if (known) return known;
     const plain = plainSpelling(key);
     if (plain === "") return null;
     const shared = inAnyOrder(plain);
-    let group = this.namesakes.get(shared);
-    if (!group) {
-      group = [];
-      this.namesakes.set(shared, group);
-    }
-    const spelling = { plain, group, mayHoldTypo: mayHoldTypo(plain) };
-    this.spellings.set(key, spelling);
+    const first = this.namesakes.get(shared);
+    const known = first && (first.key === key ? first : this.variants.get(key));
+    if (known) return known;
+    const spelling = { key, plain, group: first?.group ?? [], mayHoldTypo: mayHoldTypo(plain) };
+    if (first) this.variants.set(key, spelling);
+    else this.namesakes.set(shared, spelling);
+    if (spelling.mayHoldTypo) this.typoProne.push(spelling);
     return spelling;
   }
 }

@@ -1,6 +1,6 @@
 // Which pairs are worth weighing. Their number grows with the population, not with its square.
 import { inTurns } from "./in-turns.js";
-import type { Group, Population, Spelling, Subject } from "./population.js";
+import type { Group, Population, Subject } from "./population.js";
 import { slips } from "./typos.js";
 
 /** May be given a pair more than once, or one person twice. */
@@ -19,14 +19,10 @@ function proposeWithin(group: Group, propose: Propose): void {
   });
 }
 
-function slipsOf({ spellings }: Population): Iterable<[Spelling, Spelling]> {
-  return slips([...spellings.values()].filter((spelling) => spelling.mayHoldTypo));
-}
-
 export async function proposeAll(population: Population, propose: Propose): Promise<void> {
   await inTurns(population.ties, ({ group }) => proposeWithin(group, propose));
-  await inTurns(population.namesakes.values(), (group) => proposeWithin(group, propose));
-  await inTurns(slipsOf(population), ([one, other]) => {
+  await inTurns(population.namesakes.values(), ({ group }) => proposeWithin(group, propose));
+  await inTurns(slips(population.typoProne), ([one, other]) => {
     if (one.group.length + other.group.length > LARGEST_FULL_GROUP) return;
     for (const a of one.group) for (const b of other.group) propose(a, b);
   });
@@ -36,7 +32,7 @@ export async function proposeAll(population: Population, propose: Propose): Prom
 export async function proposeFor(subject: Subject, population: Population, propose: Propose): Promise<void> {
   const spellings = subject.names.flatMap(({ written, reading }) => [written ?? [], reading ?? []].flat());
   const groups = [...spellings, ...(subject.ties ?? [])].map(({ group }) => group);
-  await inTurns(slipsOf(population), ([one, other]) => {
+  await inTurns(slips(population.typoProne), ([one, other]) => {
     if (spellings.includes(one)) groups.push(other.group);
     if (spellings.includes(other)) groups.push(one.group);
   });

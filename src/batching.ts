@@ -1,17 +1,44 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import DataLoader from "dataloader";
 
 /** One key in, one value out. */
 export type Lookup<Key, Value> = (key: Key) => Promise<Value>;
 
+/** How long a batch gathers keys behind one that is running. A slow batch holds nobody up for longer. */
+const MAX_WAIT_MS = 5;
+
 /**
- * A loader that batches across concurrent requests and remembers nothing.
+ * A loader that batches across concurrent requests and remembers nothing. A key never joins a batch that has started.
  * Strangers share its batches, so a key must be checked before it joins: one that the database refuses fails them all.
  */
-export function sharedLoader<Key, Value>(batch: (keys: readonly Key[]) => Promise<Value[]>): DataLoader<Key, Value> {
-  return new DataLoader(batch, { cache: false, batchScheduleFn: (dispatch) => setImmediate(dispatch) });
-}
-
 export function batched<Key, Value>(batch: (keys: readonly Key[]) => Promise<Value[]>): Lookup<Key, Value> {
-  const loader = sharedLoader(batch);
+  let running = 0;
+  let startWaiting: (() => void) | null = null;
+
+  function schedule(start: () => void): void {
+    if (running === 0) return void setImmediate(start);
+    startWaiting = () => {
+      clearTimeout(timer);
+      startWaiting = null;
+      start();
+    };
+    const timer = setTimeout(startWaiting, MAX_WAIT_MS);
+  }
+
+  async function run(keys: readonly Key[]): Promise<Value[]> {
+    running++;
+    try {
+      return await batch(keys);
+    } finally {
+      running--;
+      if (startWaiting) {
+        // The next batch goes out first, so that the database works while these answers are written.
+        startWaiting();
+        await nextTurn();
+      }
+    }
+  }
+
+  const loader = new DataLoader(run, { cache: false, batchScheduleFn: schedule });
   return (key) => loader.load(key);
 }

@@ -1,6 +1,5 @@
-import type DataLoader from "dataloader";
 import { LRUCache } from "lru-cache";
-import { sharedLoader } from "../batching.js";
+import { batched, type Lookup } from "../batching.js";
 import type { Sql } from "../database/sql.js";
 import { AccessDenied } from "../errors.js";
 import type { Log } from "../log.js";
@@ -21,13 +20,13 @@ const ENVIRONMENT_ADMIN: Caller = {
 
 export class Authenticator {
   private readonly recent = new LRUCache<string, Caller>({ max: 1_000, ttl: KEY_TTL_MS });
-  private readonly keys: DataLoader<string, Caller | null>;
+  private readonly keys: Lookup<string, Caller | null>;
   private readonly adminDigest: string | null;
   private readonly tokens: TokenVerifier | null;
 
   constructor(sql: Sql, settings: Settings, log: Log) {
     this.tokens = settings.oidc && new TokenVerifier(settings.oidc, log);
-    this.keys = sharedLoader((digests) => findCallers(sql, digests));
+    this.keys = batched((digests) => findCallers(sql, digests));
     this.adminDigest = settings.adminKey === null ? null : digestOf(settings.adminKey);
   }
 
@@ -45,7 +44,7 @@ export class Authenticator {
 
   private async lookUp(digest: string): Promise<Caller> {
     const start = performance.now();
-    const caller = await this.keys.load(digest);
+    const caller = await this.keys(digest);
     if (caller === null) throw new AccessDenied("UNAUTHENTICATED", "The key is unknown or revoked.");
     this.recent.set(digest, caller, { start });
     return caller;

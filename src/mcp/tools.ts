@@ -54,7 +54,7 @@ async function resolve(
   reader: Reader,
   input: z.output<typeof RESOLVE.inputSchema>,
 ): Promise<z.output<typeof RESOLVE.outputSchema>> {
-  const found = await resolveByChannel(reader, input.channel, input.external_id);
+  const found = await resolveByChannel(reader, input.channel, input.external_id, true);
   const [person, block, membership] = await Promise.all([
     found && resolvedPersonOf(reader, found),
     found && senderBlockOf(reader, found),

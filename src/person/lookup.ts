@@ -28,9 +28,14 @@ async function personOfRecord(reader: Reader, record: DirectoryRecord): Promise<
   return { listing: record, id, canonicalId: id, status, canonicalStatus: status };
 }
 
-export async function personByLink(reader: Reader, provider: string, externalId: string): Promise<HubPerson | null> {
+export async function personByLink(
+  reader: Reader,
+  provider: string,
+  externalId: string,
+  withLinks = false,
+): Promise<HubPerson | null> {
   const handle = handleToRead(reader, provider, externalId);
-  return handle && reader.store.byLink(handle);
+  return handle && reader.byLink(handle, withLinks);
 }
 
 export async function personByService(reader: Reader, service: string, serviceUid: string): Promise<HubPerson | null> {
@@ -49,10 +54,15 @@ export async function personOfToken(reader: Reader): Promise<HubPerson | null> {
   return bound ?? reader.store.byLink({ channel: oidc.provider, externalId });
 }
 
-export async function resolveByChannel(reader: Reader, channel: string, externalId: string): Promise<Person | null> {
+export async function resolveByChannel(
+  reader: Reader,
+  channel: string,
+  externalId: string,
+  withLinks = false,
+): Promise<Person | null> {
   const handle = handleToRead(reader, channel, externalId);
   if (handle === null) return null;
-  const holder = await reader.store.byLink(handle);
+  const holder = await reader.byLink(handle, withLinks);
   if (!reader.seesDirectory) return holder;
 
   const { directory } = reader.hub;

@@ -16,6 +16,8 @@ export interface Holder {
   readonly clearance: Zone | null;
 }
 
+export type PersonWithLinks = HubPerson & { readonly links: ExternalLink[] };
+
 const BY_ID = perClearance(
   "person-by-id",
   (visible) => `select key.n::int, ${personColumns("own", "canonical", visible)} from ${PERSON_KEYS}
@@ -63,6 +65,18 @@ const LINKS = perClearance(
     order by ${LINK_ORDER}`,
 );
 
+const BY_LINK_WITH_LINKS = perClearance(
+  "person-and-links-by-link",
+  (visible) => `select key.n::int, ${personColumns("canonical", "canonical", visible)}, (
+      select json_agg(link) from (
+        select ${LINK_COLUMNS} from identity.identity_external_link l
+        where ${visible("l")} and l.principal_id = any (array(
+          select principal_id from identity.principal member where canonical_id = record.canonical_id and ${visible("member")}))
+        order by ${LINK_ORDER}) link
+    ) as links
+    from ${claimsOf("link")} where ${visible("claim", "record", "canonical")}`,
+);
+
 const BINDINGS = perClearance(
   "bindings",
   (visible) => `select key.n::int, ${BINDING_COLUMNS} from ${PERSON_KEYS} ${membersOf("key.id", visible)}
@@ -101,6 +115,10 @@ export const findPersons: Batch<string, HubPerson | null> = (sql, clearance, ids
 
 export const resolveLinks: Batch<ChannelHandle, HubPerson | null> = (sql, clearance, handles) =>
   first(sql, BY_LINK[clearance], columnsOf(handles));
+
+/** The same, with what `listLinks` would give, in one round trip. The link that matched is always among them. */
+export const resolveLinksWithLinks: Batch<ChannelHandle, PersonWithLinks | null> = (sql, clearance, handles) =>
+  first(sql, BY_LINK_WITH_LINKS[clearance], columnsOf(handles));
 
 /** An account is given as a handle: its service as the channel, and its uid. */
 export const resolveAccounts: Batch<ChannelHandle, HubPerson | null> = (sql, clearance, accounts) =>

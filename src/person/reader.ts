@@ -4,6 +4,7 @@ import { Join } from "../directory/join.js";
 import type { DirectoryRecord } from "../directory/provider.js";
 import type { DirectoryView } from "../directory/view.js";
 import type { Hub } from "../hub.js";
+import type { ChannelHandle } from "../identifier/identifier.js";
 import type { Registry } from "../registry/registry.js";
 import type { ExternalLink, HubPerson, Person, RecordSummary, ServiceBinding } from "./model.js";
 import type { PendingServices } from "./provisioning.js";
@@ -26,6 +27,14 @@ export class Reader {
 
   byId(uuid: string): Promise<HubPerson | null> {
     return this.once("person", uuid, this.store.byId);
+  }
+
+  /** `withLinks` reads the person's links in the same statement, for a caller who will ask for them. */
+  async byLink(handle: ChannelHandle, withLinks: boolean): Promise<HubPerson | null> {
+    if (!withLinks) return this.store.byLink(handle);
+    const person = await this.store.byLinkWithLinks(handle);
+    if (person) this.once("links", person.canonicalId, async () => person.links);
+    return person;
   }
 
   /** Null only if the person has passed out of the caller's sight since they were read. */

@@ -14,6 +14,7 @@ export interface PersonStore {
   readonly sql: Sql;
   readonly byId: Lookup<string, HubPerson | null>;
   readonly byLink: Lookup<ChannelHandle, HubPerson | null>;
+  readonly byLinkWithLinks: Lookup<ChannelHandle, queries.PersonWithLinks | null>;
   readonly byAccount: Lookup<ChannelHandle, HubPerson | null>;
   readonly holder: Lookup<ChannelHandle, queries.Holder | null>;
   readonly records: Lookup<string, RecordSummary[]>;
@@ -32,6 +33,7 @@ export function createStore(sql: Sql, clearance: Zone): PersonStore {
     sql,
     byId: batched((ids) => queries.findPersons(sql, clearance, ids)),
     byLink: batched((handles) => queries.resolveLinks(sql, clearance, handles)),
+    byLinkWithLinks: batched((handles) => queries.resolveLinksWithLinks(sql, clearance, handles)),
     byAccount: batched((accounts) => queries.resolveAccounts(sql, clearance, accounts)),
     holder: batched((handles) => queries.findHolders(sql, "link", handles)),
     records: batched((ids) => queries.listRecords(sql, clearance, ids)),

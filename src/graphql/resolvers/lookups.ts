@@ -10,11 +10,14 @@ import {
 } from "../../person/lookup.js";
 import { searchPersons } from "../../person/search.js";
 import type { Resolvers } from "../generated.js";
+import { needsLinks } from "../look-ahead.js";
 
 export const lookups: Resolvers = {
   Query: {
-    resolveByChannel: (_, { channel, externalId }, { reader }) => resolveByChannel(reader, channel, externalId),
-    personByLink: (_, { provider, externalId }, context) => personByLink(context.onPrimary(), provider, externalId),
+    resolveByChannel: (_, { channel, externalId }, { reader }, info) =>
+      resolveByChannel(reader, channel, externalId, needsLinks(info)),
+    personByLink: (_, { provider, externalId }, context, info) =>
+      personByLink(context.onPrimary(), provider, externalId, needsLinks(info)),
     personByService: (_, { service, serviceUid }, context) => personByService(context.onPrimary(), service, serviceUid),
     person: (_, { id }, { reader }) => findPerson(reader, id),
     canonical: (_, { id }, { reader }) => findCanonical(reader, id),

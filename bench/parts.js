@@ -1,7 +1,7 @@
 // The measures. Each part gives `rows` of figures and `goals`, which are figures beside their targets.
 import { limits } from "./limits.js";
 import { load, median, quantile } from "./load.js";
-import { BARE_CHAIN, BLOCK, DEPTH, FULL_CHAIN, PLAIN, range } from "./population.js";
+import { BARE_CHAIN, BLOCK, DEPTH, FULL_CHAIN, MANY_LINKS, PLAIN, range } from "./population.js";
 import { figure } from "./report.js";
 import { anyone, atOffset, entities, merges, registrations, wikiPeople } from "./workloads.js";
 
@@ -96,15 +96,17 @@ export const PARTS = {
     const places = [
       ["No chain, 2 links", PLAIN],
       [`${DEPTH} deep, 2 links`, BARE_CHAIN + DEPTH],
+      [`No chain, ${2 * (DEPTH + 1)} links`, MANY_LINKS],
       [`${DEPTH} deep, ${2 * (DEPTH + 1)} links`, FULL_CHAIN + DEPTH],
     ];
     const entrants = places.map(([label, offset]) => ({ label, server, next: atOffset(persons, offset) }));
-    const [none, bare, full] = await race(entrants, stage.options);
+    const rows = await race(entrants, stage.options);
+    const [none, bare, many, full] = rows;
     const goals = [
-      ratio(`A chain ${DEPTH} deep against none, equal answers`, bare, none, 0.8),
-      ratio("The same with two links on every record", full, none),
+      ratio(`A chain ${DEPTH} deep against none, both with 2 links`, bare, none, 0.8),
+      ratio(`The same, both with ${2 * (DEPTH + 1)} links`, full, many, 0.8),
     ];
-    return { title: "Chain", rows: [none, bare, full], goals };
+    return { title: "Chain", rows, goals };
   },
 
   async wiki(stage) {

@@ -9,9 +9,10 @@ export const BARE_CHAIN = 0;
 /** A chain with two links on every record. */
 export const FULL_CHAIN = BARE_CHAIN + DEPTH + 1;
 const PAIRS = FULL_CHAIN + DEPTH + 1;
-const THREE_LINKS = PAIRS + 2 * (BLOCK * 0.05 - 2 * DEPTH);
+/** Unmerged, with as many links as the full chain. */
+export const MANY_LINKS = PAIRS + 2 * (BLOCK * 0.05 - 2 * DEPTH);
 /** From here to the block's end: unmerged, with two links. */
-export const PLAIN = THREE_LINKS + 2 * DEPTH;
+export const PLAIN = MANY_LINKS + 1;
 
 const SURNAMES = ["佐藤 さとう", "髙木 たかぎ", "森川 もりかわ", "渡辺 わたなべ", "小林 こばやし"];
 const GIVEN_NAMES = ["葵 あおい", "蓮 れん", "陽菜 ひな", "湊 みなと", "結衣 ゆい", "大翔 ひろと", "凛 りん"];
@@ -32,7 +33,7 @@ export function idOf(n) {
 /** The records of this record's person: the canonical first, and each of the others merged into the one before. */
 export function membersOf(n) {
   const offset = n % BLOCK;
-  if (offset >= THREE_LINKS) return [n];
+  if (offset >= MANY_LINKS) return [n];
   if (offset >= PAIRS) return range(2, n - ((offset - PAIRS) % 2));
   return range(DEPTH + 1, n - offset + (offset < FULL_CHAIN ? BARE_CHAIN : FULL_CHAIN));
 }
@@ -58,8 +59,8 @@ export function linksOf(n) {
   const email = { provider: "email", externalId: `${hex.slice(0, 6)}.${n}@example.jp` };
   const line = { provider: "line", externalId: `U${hex}` };
   if (offset < FULL_CHAIN) return offset === BARE_CHAIN ? [email] : offset === BARE_CHAIN + DEPTH ? [line] : [];
-  if (offset >= THREE_LINKS && offset < PLAIN) return [email, line, { provider: "oidc", externalId: hex }];
-  return [email, line];
+  const more = range(offset === MANY_LINKS ? 2 * DEPTH : 0).map((index) => `${index}-${hex}`);
+  return [...more.map((externalId) => ({ provider: "oidc", externalId })), email, line];
 }
 
 const inLinkOrder = (a, b) =>

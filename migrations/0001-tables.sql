@@ -54,7 +54,10 @@ create table identity.principal (
   canonical_id uuid not null,
   zone text not null,
   chain_length integer not null default 0,
-  chain_head bytea not null default ''
+  chain_head bytea not null default '',
+  -- Where the record has ever had a link, so that reading a large person's links skips the other places.
+  has_internal_links boolean not null default false,
+  has_external_links boolean not null default false
 ) with (fillfactor = 70);
 create index on identity.principal (canonical_id);
 

@@ -113,8 +113,15 @@ begin
     select principal_id, seq, zone, why from written
     where why is not null and event_type not in ('departed', 'arrived')
   )
-  update identity.principal p set chain_length = last.seq, chain_head = last.hash
-  from (select distinct on (principal_id) principal_id, seq, hash from written order by principal_id, seq desc) last
+  update identity.principal p
+  set chain_length = last.seq, chain_head = last.hash,
+      has_internal_links = has_internal_links or last.links_internal, has_external_links = has_external_links or last.links_external
+  from (
+    select distinct on (principal_id) principal_id, seq, hash,
+           bool_or(event_type = 'link_add' and zone = 'internal') over record as links_internal,
+           bool_or(event_type = 'link_add' and zone = 'external') over record as links_external
+    from written window record as (partition by principal_id) order by principal_id, seq desc
+  ) last
   where p.principal_id = last.principal_id;
 end $$;
 

@@ -242,7 +242,7 @@ describe("a served hub", () => {
     });
 
     it("report a fault as an error, and let its message into neither the answer nor the log", async () => {
-      vi.spyOn(hub.inner.stores.internal, "byLink").mockRejectedValue(new Error("select secret"));
+      vi.spyOn(hub.inner.stores.internal, "byLinkWithLinks").mockRejectedValue(new Error("select secret"));
       const text = await (await overHttp(adminKey)).refusal({ channel: "line", external_id: "Uabc" });
       expect(text).toBe("INTERNAL_SERVER_ERROR: The hub failed. Its log has more.");
       expect(hub.logs).toContainEqual(expect.objectContaining({ msg: "a tool failed" }));

@@ -78,6 +78,7 @@ describe("verify", () => {
     ["erased", /erasure is none/, setRecord("erased", "erased_at = null")],
     ["grandchild", /canonical pointer/, `update identity.principal set canonical_id = @child ${where("grandchild")}`],
     ["plain", /canonical pointer/, `update identity.principal set canonical_id = @hired ${where("plain")}`],
+    ["plain", /hides its links/, `update identity.principal set has_external_links = false ${where("plain")}`],
     ["plain", /another zone/, `update identity.principal set zone = 'internal' ${where("plain")}`],
     ["plain", /not in the id table/, `delete from identity.principal ${where("plain")}`],
     ["plain", /has no record/, `delete from identity.identity_hub ${where("plain")}`],

@@ -3,7 +3,16 @@ import type { Zone } from "../access/caller.js";
 import { instant, rowsByKey, type Sql, type Statement } from "../database/sql.js";
 import type { ChannelHandle } from "../identifier/identifier.js";
 import type { ExternalLink, HubPerson, RecordSummary, ServiceBinding, SettableStatus } from "./model.js";
-import { claimsOf, membersOf, PERSON_KEYS, perClearance, personColumns, recordColumns, visibleTo } from "./sql.js";
+import {
+  claimsOf,
+  linksOf,
+  membersOf,
+  PERSON_KEYS,
+  perClearance,
+  personColumns,
+  recordColumns,
+  visibleTo,
+} from "./sql.js";
 
 /** Who holds an identifier, whatever the caller may see. */
 export interface Holder {
@@ -60,19 +69,15 @@ export const BINDING_ORDER = `b.bound_at, b.service collate "C", b.service_uid c
 
 const LINKS = perClearance(
   "links",
-  (visible) => `select key.n::int, ${LINK_COLUMNS} from ${PERSON_KEYS} ${membersOf("key.id", visible)}
-    join identity.identity_external_link l on l.principal_id = member.principal_id and ${visible("l")}
+  (_, clearance) => `select key.n::int, ${LINK_COLUMNS} from ${PERSON_KEYS}, lateral ${linksOf("key.id", clearance)} l
     order by ${LINK_ORDER}`,
 );
 
 const BY_LINK_WITH_LINKS = perClearance(
   "person-and-links-by-link",
-  (visible) => `select key.n::int, ${personColumns("canonical", "canonical", visible)}, (
-      select json_agg(link) from (
-        select ${LINK_COLUMNS} from identity.identity_external_link l
-        where ${visible("l")} and l.principal_id = any (array(
-          select principal_id from identity.principal member where canonical_id = record.canonical_id and ${visible("member")}))
-        order by ${LINK_ORDER}) link
+  (visible, clearance) => `select key.n::int, ${personColumns("canonical", "canonical", visible)}, (
+      select json_agg(link)
+      from (select ${LINK_COLUMNS} from ${linksOf("record.canonical_id", clearance)} l order by ${LINK_ORDER}) link
     ) as links
     from ${claimsOf("link")} where ${visible("claim", "record", "canonical")}`,
 );

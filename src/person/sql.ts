@@ -11,16 +11,30 @@ export function visibleTo(clearance: Zone): Visible {
     clearance === "internal" ? "true" : aliases.map((alias) => `${alias}.zone = 'external'`).join(" and ");
 }
 
-export function perClearance(name: string, build: (visible: Visible) => string): Record<Zone, Statement> {
+export function perClearance(
+  name: string,
+  build: (visible: Visible, clearance: Zone) => string,
+): Record<Zone, Statement> {
   return {
-    internal: { name: `${name}:internal`, text: build(visibleTo("internal")) },
-    external: { name: `${name}:external`, text: build(visibleTo("external")) },
+    internal: { name: `${name}:internal`, text: build(visibleTo("internal"), "internal") },
+    external: { name: `${name}:external`, text: build(visibleTo("external"), "external") },
   };
 }
 
 /** Joins the records of the person with this canonical id, as the id rows `member`. */
 export function membersOf(canonicalId: string, visible: Visible): string {
   return `join identity.principal member on member.canonical_id = ${canonicalId} and ${visible("member")}`;
+}
+
+/**
+ * A subquery of the link rows of the person with this canonical id. Keep each branch a plain join: in a lateral
+ * `union all`, PostgreSQL 15.18 runs a sub-select such as `any (array(…))` once, and gives every key the first one's rows.
+ */
+export function linksOf(canonicalId: string, clearance: Zone): string {
+  const inZone = (zone: Zone): string => `select l.* from identity.principal member
+    join identity.identity_external_link l on l.principal_id = member.principal_id and l.zone = '${zone}'
+    where member.canonical_id = ${canonicalId} and member.has_${zone}_links and ${visibleTo(clearance)("member")}`;
+  return `(${inZone("external")}${clearance === "internal" ? ` union all ${inZone("internal")}` : ""})`;
 }
 
 /** The columns of a `RecordSummary`. */

@@ -33,6 +33,10 @@ const ZONES = `select principal_id as id, 'its zone does not fit its realm or it
   where (realm.zone, realm.municipality_id) is distinct from (record.zone, current_municipality_id)
      or code is null or (internal_only and record.zone = 'external')`;
 
+const LINK_FLAGS = `select distinct principal_id as id, 'its id row hides its links' as problem
+  from identity.identity_external_link link join identity.principal using (principal_id)
+  where not case link.zone when 'internal' then has_internal_links else has_external_links end`;
+
 const claimDigest = (kind: string, namespace: string, id: string): string =>
   `sha256(convert_to('${kind}' || chr(10) || ${namespace} || chr(10) || ${id}, 'UTF8'))`;
 
@@ -103,7 +107,17 @@ export async function* invariantFaults(sql: Sql): AsyncGenerator<Fault> {
   const remains = (await listTables(sql)).flatMap(erasedRemainsIn);
   // Without statistics, as in the embedded database, the planner could choose a quadratic join.
   await sql.query("set local enable_nestloop = off; set local cursor_tuple_fraction = 1; set local work_mem = '32MB'");
-  for (const query of [CANONICAL_POINTERS, ZONES, CLAIMS, MARKS, FEED, FEED_POSITIONS, ERASED_REMAINS, ...remains]) {
+  for (const query of [
+    CANONICAL_POINTERS,
+    ZONES,
+    LINK_FLAGS,
+    CLAIMS,
+    MARKS,
+    FEED,
+    FEED_POSITIONS,
+    ERASED_REMAINS,
+    ...remains,
+  ]) {
     for await (const faults of batchesOf<Fault>(sql, query)) yield* faults;
   }
 }

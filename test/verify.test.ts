@@ -1,9 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, describe, expect, it } from "vitest";
+import { runCli } from "./support/cli.js";
 import { link } from "./support/client.js";
 import { audit, liveThrough } from "./support/history.js";
-import { onServer } from "./support/home.js";
+import { makeHome, onServer } from "./support/home.js";
 import { useHub } from "./support/hub.js";
 
 const hub = useHub();
@@ -192,5 +193,14 @@ describe("verify --against", () => {
     expect(stderr).toContain(`Record ${ids.plain}: its origin`);
     expect(stderr).toContain("Faults: 1.");
     expect(stderr).not.toContain("Hana");
+  });
+});
+
+it("does not pass a database that holds no hub", async () => {
+  const place = await makeHome({ empty: true });
+  expect(await runCli(place.ownerEnv, "verify")).toMatchObject({
+    code: 1,
+    stdout: "",
+    stderr: expect.stringContaining("holds no hub"),
   });
 });

@@ -4,7 +4,7 @@ import { lstat, open, rename, rm } from "node:fs/promises";
 import { dirname } from "node:path";
 import { listSequences, listTables } from "../database/catalog.js";
 import type { Database } from "../database/database.js";
-import { appliedMigrations } from "../database/migrate.js";
+import { appliedMigrations, requireHub } from "../database/migrate.js";
 import { batchesOf, inSnapshot } from "../database/snapshot.js";
 import { queryOne } from "../database/sql.js";
 import { SetupError } from "../errors.js";
@@ -22,9 +22,7 @@ export function backUp(database: Database, write: (text: string) => Promise<void
     const mark = (line: Header | Marker): Promise<void> => put(`${JSON.stringify(line)}\n`);
 
     // With a mistyped home or URL, an empty backup would replace the last good one.
-    if ((await sql.query("select where to_regclass('identity.principal') is null")).length > 0) {
-      throw new SetupError("This database holds no hub. Check IDENTITY_HUB_HOME and DATABASE_URL.");
-    }
+    await requireHub(sql);
     const migrations = await appliedMigrations(sql);
     await mark({ format: FORMAT, version: VERSION, createdAt: new Date().toISOString(), migrations });
     for (const table of await listTables(sql)) {

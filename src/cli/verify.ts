@@ -1,4 +1,6 @@
 import type { Command } from "commander";
+import type { Database } from "../database/database.js";
+import type { Verdict } from "../verify/verify.js";
 import { tell, withDatabase } from "./run.js";
 
 /** About a thousand records. */
@@ -6,19 +8,24 @@ const MAX_ON_TERMINAL = 90_000;
 
 async function verifyCommand({ against }: { against?: string }): Promise<void> {
   const { verify } = await import("../verify/verify.js");
+  const { migrate, requireHub } = await import("../database/migrate.js");
   let forTerminal = "";
   async function write(text: string): Promise<void> {
     if (!process.stdout.isTTY) await new Promise((written) => process.stdout.write(text, written));
     else if (forTerminal.length <= MAX_ON_TERMINAL) forTerminal += text;
   }
-  const { records, events, faults, seal, earlierSeal } = await withDatabase((database) =>
-    verify(database, {
+  async function check(database: Database): Promise<Verdict> {
+    // With a mistyped home or URL, a new database would pass the audit.
+    await requireHub(database.sql);
+    await migrate(database);
+    return verify(database, {
       against,
       write,
       onFault: ({ id, problem }) => tell(`${id === null ? "Database" : `Record ${id}`}: ${problem}.`),
       onProgress: (count) => tell(`Checked ${count} records so far.`),
-    }),
-  );
+    });
+  }
+  const { records, events, faults, seal, earlierSeal } = await withDatabase(check, { migrate: false });
 
   if (forTerminal.length > MAX_ON_TERMINAL) tell("The checkpoint is too long to show. To keep one: verify > FILE");
   else if (process.stdout.isTTY) process.stdout.write(forTerminal);

@@ -35,6 +35,13 @@ export async function appliedMigrations(sql: Sql): Promise<string[]> {
   return (await sql.query<{ name: string }>("select name from identity.migration")).map((row) => row.name).sort();
 }
 
+/** For a command that must not take a new, empty database for the hub. */
+export async function requireHub(sql: Sql): Promise<void> {
+  if ((await sql.query("select from pg_namespace where nspname = 'identity_internal'")).length === 0) {
+    throw new SetupError("This database holds no hub. Check IDENTITY_HUB_HOME and DATABASE_URL.");
+  }
+}
+
 async function appliedNames(database: Database): Promise<string[]> {
   try {
     return await appliedMigrations(database.sql);

@@ -4,8 +4,9 @@ import { rowsByKey, type Sql } from "../database/sql.js";
 import { PERSON_KEYS, perClearance, type Visible } from "./sql.js";
 
 export interface PendingServices {
+  /** In the realm's order. */
   readonly grant: readonly string[];
-  /** The ids of bindings. */
+  /** The ids of bindings, in no order. */
   readonly revoke: readonly string[];
 }
 
@@ -17,7 +18,7 @@ function accounts(visible: Visible): string {
 }
 
 function toGrant(visible: Visible): string {
-  return `select wanted from unnest(${REALM_SERVICES}) wanted
+  return `select wanted from unnest(${REALM_SERVICES}) with ordinality usual (wanted, place)
     where canonical.status = 'active' and not exists (select ${accounts(visible)} and b.service = wanted)`;
 }
 
@@ -39,7 +40,8 @@ export function hasPendingServices(visible: Visible): string {
 
 const PENDING = perClearance(
   "pending-services",
-  (visible) => `select key.n::int, array(${toGrant(visible)}) as "grant", array(${toRevoke(visible)}) as revoke
+  (visible) => `select key.n::int, array(${toGrant(visible)} order by place) as "grant",
+      array(${toRevoke(visible)}) as revoke
     from ${PERSON_KEYS} join identity.identity_hub canonical on canonical.principal_id = key.id`,
 );
 

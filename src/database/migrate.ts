@@ -37,7 +37,9 @@ export async function appliedMigrations(sql: Sql): Promise<string[]> {
 
 /** For a command that must not take a new, empty database for the hub. */
 export async function requireHub(sql: Sql): Promise<void> {
-  if ((await sql.query("select from pg_namespace where nspname = 'identity_internal'")).length === 0) {
+  if (
+    (await sql.query("select from pg_tables where (schemaname, tablename) = ('identity', 'principal')")).length === 0
+  ) {
     throw new SetupError("This database holds no hub. Check IDENTITY_HUB_HOME and DATABASE_URL.");
   }
 }

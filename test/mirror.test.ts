@@ -189,7 +189,8 @@ describe("the mirror", () => {
   });
 
   it("asks Notion at most 4 times for 200 uncached handles at once", async () => {
-    const { notion, hub } = await start({ directory: "timeout_seconds = 20" });
+    // The timeout is long so that the machine's speed plays no part.
+    const { notion, hub } = await start({ directory: "timeout_seconds = 90" });
     const handles = Array.from({ length: 200 }, (_, n) => `U${n}`);
     for (const line of handles.slice(100)) notion.add(person(line, { handles: { line } }));
 

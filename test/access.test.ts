@@ -165,9 +165,7 @@ describe("the key command, while the server runs,", () => {
     expect(JSON.stringify([listed, created.stderr, stored, hub.logs])).not.toContain(key);
 
     expect((await hub.cli("key", "revoke", "shop")).code).toBe(0);
-    await expect
-      .poll(async () => errorCodes(await ask()), { timeout: 30_000, interval: 200 })
-      .toContain("UNAUTHENTICATED");
+    await expect.poll(async () => errorCodes(await ask()), { interval: 200 }).toContain("UNAUTHENTICATED");
   });
 
   test.each([

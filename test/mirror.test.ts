@@ -14,9 +14,10 @@ const person = (name, fields = {}) => ({
   ...fields,
 });
 
-async function start({ directory = "", refresh = 0 } = {}) {
+/** The timeout is long so that the machine's speed plays no part. */
+async function start({ directory = "", refresh = 0, timeout = 60 } = {}) {
   const notion = await startNotion();
-  const toml = `[directory]\n${directory}\n[notion]\nrefresh_seconds = ${refresh}\n[notion.field_map]\nstatus = "Status"\nleft_values = ["Left"]`;
+  const toml = `[directory]\ntimeout_seconds = ${timeout}\n${directory}\n[notion]\nrefresh_seconds = ${refresh}\n[notion.field_map]\nstatus = "Status"\nleft_values = ["Left"]`;
   const ids = Object.fromEntries(["ann", "bob", "cho"].map((name) => [name, notion.add(person(name))]));
   const hub = await startHub({ toml, env: notion.env });
   onTestFinished(async () => {
@@ -134,7 +135,7 @@ describe("the mirror", () => {
   });
 
   it("serves cached people through an outage, and retires nobody", async () => {
-    const { notion, hub, ids, sync } = await start({ directory: "timeout_seconds = 0.5\nrest_seconds = 0" });
+    const { notion, hub, ids, sync } = await start({ directory: "rest_seconds = 0", timeout: 0.5 });
     await sync();
     for (const fault of ["html", "hang"]) {
       notion.fault = fault;
@@ -155,7 +156,7 @@ describe("the mirror", () => {
 
   it("runs on a timer, and while it is fresh describes hub persons without Notion", async () => {
     const { notion, hub } = await start({ refresh: 300 });
-    await expect.poll(() => hub.ask(STATUS), { timeout: 20_000 }).toMatchObject({ fresh: true, cachedPeople: 3 });
+    await expect.poll(() => hub.ask(STATUS)).toMatchObject({ fresh: true, cachedPeople: 3 });
     const before = notion.requestCount;
     await hub.register({ links: [link("line", "Uann")] });
     await hub.register({ links: [link("line", "Uvisitor")] });
@@ -189,8 +190,7 @@ describe("the mirror", () => {
   });
 
   it("asks Notion at most 4 times for 200 uncached handles at once", async () => {
-    // The timeout is long so that the machine's speed plays no part.
-    const { notion, hub } = await start({ directory: "timeout_seconds = 90" });
+    const { notion, hub } = await start();
     const handles = Array.from({ length: 200 }, (_, n) => `U${n}`);
     for (const line of handles.slice(100)) notion.add(person(line, { handles: { line } }));
 

@@ -207,7 +207,7 @@ describe("Notion's failures", () => {
     ...["html", "hang", 429, 500, 503, 529].map((fault) => [fault, "Unreachable"]),
     ...[400, 401, 403, 404].map((fault) => [fault, "Malformed"]),
   ])("%s is %s, never a stranger", async (fault, code) => {
-    const { notion, provider, names } = await open({}, fault === "hang" ? { request_timeout_seconds: 0.5 } : {});
+    const { notion, provider, names } = await open({}, fault === "hang" ? { request_timeout_seconds: 3 } : {});
     const id = notion.add({ name: "Ann", handles: { line: "U1" } });
     await names("line", "U1");
     Object.assign(notion, { fault, retryAfter: 0 });

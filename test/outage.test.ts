@@ -30,7 +30,7 @@ describe.runIf(onServer)("a database server in trouble", () => {
     expect(await hub.status("/healthz")).toBe(200);
   }
   async function expectRecovery(hub) {
-    await expect.poll(() => hub.status("/readyz"), { timeout: 30_000 }).toBe(200);
+    await expect.poll(() => hub.status("/readyz")).toBe(200);
     expect([await codeOf(hub, READ), await codeOf(hub, WRITE)]).toEqual([undefined, undefined]);
   }
 
@@ -73,7 +73,7 @@ describe.runIf(onServer)("a database server in trouble", () => {
     const change = `mutation { changeBond(input: { personId: "${id}", bondCode: "verified" }) { changed } }`;
     const done = [];
     const writes = Array.from({ length: 60 }, async () => done.push(await codeOf(hub, change)));
-    await expect.poll(() => done, { timeout: 30_000 }).toEqual(Array(40).fill("OVERLOADED"));
+    await expect.poll(() => done).toEqual(Array(40).fill("OVERLOADED"));
     expect(await hub.byLink("line", line.externalId, "id")).toEqual({ id });
     await holder.query("rollback");
     await Promise.all(writes);
@@ -92,7 +92,7 @@ describe.runIf(onServer)("a database server in trouble", () => {
       const response = await fetch(`${hub.url}/hub/resolve?provider=line&external_id=U1`, { headers });
       done.push([response.status, response.headers.get("retry-after")]);
     });
-    await expect.poll(() => done, { timeout: 30_000 }).toEqual(Array(15).fill([503, "1"]));
+    await expect.poll(() => done).toEqual(Array(15).fill([503, "1"]));
     await holder.query("rollback");
     await Promise.all(reads);
     expect(done.slice(15)).toEqual(Array(5).fill([200, null]));

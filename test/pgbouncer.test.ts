@@ -27,7 +27,7 @@ pool_mode = transaction\ndefault_pool_size = 3\n`,
   });
   let log = "";
   child.stderr.on("data", (chunk) => (log += chunk));
-  await expect.poll(() => log, { timeout: 30_000 }).toContain("process up");
+  await expect.poll(() => log).toContain("process up");
   return `postgres://${username}@127.0.0.1:${ownPort}/hub`;
 }
 

@@ -84,7 +84,7 @@ describe.skipIf(!executablePath && !process.env.REQUIRE_BROWSER_TESTS)("the play
   const variables = async () => JSON.parse(await textOf(".graphiql-editor-tool"));
   const tabTitles = () => page.locator(".graphiql-tab-button").allTextContents();
   const show = (name) => page.getByRole("button", { name, exact: true }).click();
-  const expectStatus = (text) => expect.poll(() => page.locator("header p").textContent(), PATIENCE).toContain(text);
+  const expectStatus = (text) => expect.poll(() => page.locator("header p").textContent()).toContain(text);
 
   async function run(name) {
     await show(name);
@@ -93,7 +93,7 @@ describe.skipIf(!executablePath && !process.env.REQUIRE_BROWSER_TESTS)("the play
     const answered = page.waitForResponse((response) => response.request().postDataJSON()?.operationName === name);
     await page.locator(".graphiql-execute-button").click();
     const answer = await (await answered).json();
-    await expect.poll(async () => JSON.parse(await textOf(".result-window")), PATIENCE).toEqual(answer);
+    await expect.poll(async () => JSON.parse(await textOf(".result-window"))).toEqual(answer);
     return answer;
   }
   async function runAll() {
@@ -166,7 +166,7 @@ describe.skipIf(!executablePath && !process.env.REQUIRE_BROWSER_TESTS)("the play
     await expectStatus("Key accepted");
     expect(await tabTitles()).toEqual(TABS);
     await show("Merge");
-    await expect.poll(variables, PATIENCE).toEqual({ visitorId, employeeId: "run the Employee tab first" });
+    await expect.poll(variables).toEqual({ visitorId, employeeId: "run the Employee tab first" });
     expect(await page.context().storageState()).toEqual({ cookies: [], origins: [] });
   });
 
@@ -180,6 +180,6 @@ describe.skipIf(!executablePath && !process.env.REQUIRE_BROWSER_TESTS)("the play
     await run("Visitor");
     const { employeeId } = (await run("Employee")).data.registerPerson.person;
     await show("Merge");
-    await expect.poll(variables, PATIENCE).toEqual({ visitorId: "mine", employeeId });
+    await expect.poll(variables).toEqual({ visitorId: "mine", employeeId });
   });
 });

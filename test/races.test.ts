@@ -73,7 +73,7 @@ describe.runIf(onServer)("two servers on one database", () => {
       .query(`set lock_timeout = '30s'; select identity.lock_persons('{${a},${c}}')`)
       .catch(({ code }) => code);
     const blockers = `select from unnest(pg_blocking_pids(${waiter.processID}))`;
-    await expect.poll(async () => (await holder.query(blockers)).rowCount, { timeout: 20_000 }).toBe(1);
+    await expect.poll(async () => (await holder.query(blockers)).rowCount).toBe(1);
     await merger.query("commit");
     expect(await outcome).toBe("40001");
   });

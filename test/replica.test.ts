@@ -27,7 +27,7 @@ describe.runIf(onServer)("a streaming replica", () => {
     onTestFinished(hub.close);
     const gauge = async () =>
       /^\w+_replica_in_use (\d)/m.exec(await (await fetch(`${hub.url}/metrics`)).text())[1] === "1";
-    return { ...hub, gauge, untilInUse: (wanted) => expect.poll(gauge, { timeout: 30_000 }).toBe(wanted) };
+    return { ...hub, gauge, untilInUse: (wanted) => expect.poll(gauge).toBe(wanted) };
   }
   /** Registers someone, lets the replica catch up, and stops it there. */
   async function freezeAfterRegistering(hub) {
@@ -35,12 +35,12 @@ describe.runIf(onServer)("a streaming replica", () => {
     const { id } = await hub.register({ links: [line] });
     await hub.mutate("bindService", { personId: id, service: "crm", serviceUid: id });
     const copied = () => onReplica("select from identity.service_binding where service_uid = $1", [id]);
-    await expect.poll(async () => (await copied()).rowCount, { timeout: 30_000 }).toBe(1);
+    await expect.poll(async () => (await copied()).rowCount).toBe(1);
     await hub.untilInUse(true);
     await onReplica("select pg_wal_replay_pause()");
     onTestFinished(() => onReplica("select pg_wal_replay_resume()"));
     const state = async () => (await onReplica("select pg_get_wal_replay_pause_state() as state")).rows[0].state;
-    await expect.poll(state, { timeout: 30_000 }).toBe("paused");
+    await expect.poll(state).toBe("paused");
     return { id, lineId: line.externalId };
   }
 
@@ -72,7 +72,7 @@ describe.runIf(onServer)("a streaming replica", () => {
     const hub = await serve(1);
     const { id } = await freezeAfterRegistering(hub);
     await hub.mutate("changeStatus", { personId: id, status: "BLOCKED" });
-    await expect.poll(() => hub.person(id, "active"), { timeout: 30_000 }).toEqual({ active: false });
+    await expect.poll(() => hub.person(id, "active")).toEqual({ active: false });
     expect(await hub.gauge()).toBe(false);
     await onReplica("select pg_wal_replay_resume()");
     await hub.untilInUse(true);
@@ -85,7 +85,7 @@ describe.runIf(onServer)("a streaming replica", () => {
     const { id } = await hub.register();
     const expectAnswer = async () => expect(await hub.person(id, "id")).toEqual({ id });
     await hub.untilInUse(true);
-    await expect.poll(() => hub.person(id, "id"), { timeout: 30_000 }).toEqual({ id });
+    await expect.poll(() => hub.person(id, "id")).toEqual({ id });
 
     relay.silent = true;
     await expectAnswer();

@@ -8,6 +8,7 @@ import { makeHome } from "./support/home.js";
 import { startHub, useHub } from "./support/hub.js";
 
 const hub = useHub({ samples: true });
+/** Gives up before the periodic rescan, so that only the watcher can pass. */
 const soon = (read) => expect.poll(read, { timeout: 15_000 });
 const write = (name, fields, folder = hub.wiki) => writeFileSync(join(folder, name), `---\n${fields}\n---\n`);
 async function listed(id, fields) {

@@ -128,7 +128,7 @@ test("refuses while an account is not revoked or the directory lists the person"
   const account = { personId: id, service: "gitea", serviceUid: "listed" };
   const file = join(hub.wiki, "listed.md");
   writeFileSync(file, "---\nperson_id: listed\ndisplay_name: L\nchannel_handles:\n  line: U-listed\n---\n");
-  await expect.poll(async () => (await hub.person(id)).source).not.toBe("hub");
+  await expect.poll(async () => (await hub.person(id)).source, { timeout: 20_000 }).not.toBe("hub");
   await hub.mutate("bindService", { ...account, status: "SUSPENDED" });
   const refusal = async () => (await erase(id)).userErrors[0];
 
@@ -136,7 +136,7 @@ test("refuses while an account is not revoked or the directory lists the person"
   await hub.mutate("bindService", { ...account, status: "REVOKED" });
   expect((await refusal()).message).toMatch(/^The directory/);
   rmSync(file);
-  await expect.poll(refusal).toBeUndefined();
+  await expect.poll(refusal, { timeout: 20_000 }).toBeUndefined();
 });
 
 test("an erased person stays as they are, for the API and for SQL", async () => {

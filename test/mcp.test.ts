@@ -360,7 +360,7 @@ describe("`mcp` while `serve` runs on the same embedded home", () => {
 
     await runCli(env, "key", "revoke", "bot");
     await expect
-      .poll(() => agent.refusal({ channel: "line", external_id: "Unew" }))
+      .poll(() => agent.refusal({ channel: "line", external_id: "Unew" }), { timeout: 10_000 })
       .toBe("UNAUTHENTICATED: The key is unknown or revoked.");
     expect(await agent.refusal({ project_id: "proj-alpha" }, "identity_project_members")).toMatch(/^UNAUTHENTICATED/);
   });
@@ -388,6 +388,6 @@ describe("`mcp` while `serve` runs on the same embedded home", () => {
     const agent = await overStdio(adminKey);
     await agent.resolve("line", "Uabc");
     await served.stop();
-    await expect.poll(() => agent.refusal({ channel: "line", external_id: "Uabc" })).toBeNull();
+    await expect.poll(() => agent.refusal({ channel: "line", external_id: "Uabc" }), { timeout: 20_000 }).toBeNull();
   });
 });

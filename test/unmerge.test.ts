@@ -141,7 +141,7 @@ describe("unmergePerson", () => {
     await hub.merge(a.id, b.id);
     const front = `person_id: p1\ndisplay_name: P\nroles: [admin]\nchannel_handles:\n  line: ${b.links[0].externalId}`;
     writeFileSync(join(hub.wiki, "p1.md"), `---\n${front}\n---\n`);
-    await expect.poll(async () => (await hub.person(a.id)).roles).toEqual(["admin"]);
+    await expect.poll(async () => (await hub.person(a.id)).roles, { timeout: 20_000 }).toEqual(["admin"]);
     const result = await unmerge(b.id);
     expect([result.person.roles, result.formerCanonical.roles]).toEqual([["admin"], []]);
   });

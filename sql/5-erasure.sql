@@ -3,7 +3,8 @@
 create or replace function identity.subjects_of(id uuid, service text, provider text) returns text[] language sql stable as $$
   with own as materialized (select array(select principal_id from identity.principal where canonical_id = id) as ids),
   links as materialized (
-    select l.provider, external_id from identity.identity_external_link l where principal_id = any ((select ids from own)::uuid[]) and verified
+    select l.provider, external_id from identity.identity_external_link l where principal_id = any ((select ids from own)::uuid[])
+      and (verified or local_to is not null)
   )
   select array(
     select distinct subject from identity.token_actor where (subject in (

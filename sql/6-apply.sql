@@ -2,8 +2,9 @@
 
 create or replace function identity.insert_links(new_links jsonb, writer jsonb) returns void language plpgsql as $$
 begin
-  insert into identity.identity_external_link (link_id, zone, principal_id, provider, external_id, verified, clearance, by_admin, linked_at)
-  select link_id, zone, principal_id, provider, external_id, verified, clearance, (select (writer -> 'admin')::boolean), (select identity.now())
+  insert into identity.identity_external_link (link_id, zone, principal_id, provider, external_id, verified, clearance, local_to, by_admin, linked_at)
+  select link_id, zone, principal_id, provider, external_id, verified, clearance, local_to,
+    (select (writer -> 'admin')::boolean), (select identity.now())
   from jsonb_populate_recordset(null::identity.identity_external_link, new_links);
 end $$;
 
@@ -107,7 +108,7 @@ begin
     end if;
     if part ? 'unmarks' then
       delete from identity.distinct_pair
-      where (first_id, second_id) in (select * from jsonb_populate_recordset(null::identity.distinct_pair, part -> 'unmarks'));
+      where (first_id, second_id, realm_key) in (select * from jsonb_populate_recordset(null::identity.distinct_pair, part -> 'unmarks'));
     end if;
     if part ? 'keys' then
       insert into identity.idempotency_key select * from jsonb_populate_recordset(null::identity.idempotency_key, part -> 'keys');

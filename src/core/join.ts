@@ -4,6 +4,7 @@ import { type ExternalLink, isLiveVerified, type Zone } from "./model.js";
 import type { DirectoryView } from "./ports/directory.js";
 import type { DirectoryRecord } from "./ports/provider.js";
 import type { Holder } from "./read/queries.js";
+import { isSamePerson } from "./rules/same-person.js";
 import { isTrusted } from "./rules/trust.js";
 
 type Link = Omit<ExternalLink, "linkedAt">;
@@ -38,6 +39,12 @@ export function handleOf(link: Pick<LiveLink, "provider" | "externalId">): Chann
   return { channel: link.provider, externalId: link.externalId };
 }
 
+/** False where the two have only an address in common, and their names say that they are different people. */
+export function mayBe({ displayName }: DirectoryRecord, { allNames }: Holder): boolean {
+  const listed = { names: [{ displayName, nameReading: null }] };
+  return allNames === null || isSamePerson({ names: allNames }, listed);
+}
+
 /**
  * Decides which directory record is which hub person: by a stored link, or else by a shared
  * verified handle where neither of the two matches anyone else.
@@ -64,7 +71,7 @@ export class Join {
       record !== undefined &&
       found.every((one) => one === null || one.personId === record.personId) &&
       (await this.storedHolder(record.personId)) === null &&
-      this.soleHolder(await this.sharers(record)) === canonicalId;
+      this.soleHolder(record, await this.sharers(record)) === canonicalId;
     const matchedBy = (joined && links[found.indexOf(record)]) || null;
     return { records: joined ? [record] : [], stored: false, matchedBy };
   }
@@ -79,7 +86,7 @@ export class Join {
     const storedId = await this.storedHolder(record.personId);
     if (storedId !== null) return { joinedId: storedId, stored: true, sharers: [] };
     const sharers = await this.sharers(record);
-    const candidateId = this.soleHolder(sharers);
+    const candidateId = this.soleHolder(record, sharers);
     if (candidateId === null) return { joinedId: null, stored: false, sharers };
     const { records, stored } = await this.ofPerson(candidateId);
     return {
@@ -104,10 +111,9 @@ export class Join {
     return (await Promise.all(record.handles.map(this.hub.holder))).filter((holder) => holder !== null);
   }
 
-  private soleHolder(sharers: readonly Holder[]): string | null {
-    const [id = null, ...others] = new Set(
-      sharers.filter((one) => isTrusted(one, this.zone)).map((one) => one.canonicalId),
-    );
+  private soleHolder(record: DirectoryRecord, sharers: readonly Holder[]): string | null {
+    const fitting = sharers.filter((one) => isTrusted(one, this.zone) && mayBe(record, one));
+    const [id = null, ...others] = new Set(fitting.map((one) => one.canonicalId));
     return others.length === 0 ? id : null;
   }
 }

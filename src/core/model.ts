@@ -65,7 +65,10 @@ export interface ExternalLink {
   readonly provider: string;
   /** Null once erased. */
   readonly externalId: string | null;
+  /** For this caller. */
   readonly verified: boolean;
+  /** Whether it is verified only for callers confined to its writer's realms. */
+  readonly local: boolean;
   readonly clearance: Trust;
   readonly linkedAt: Instant;
   readonly endedAt: Instant | null;
@@ -91,4 +94,15 @@ export function isLiveVerified<Link extends Pick<ExternalLink, "verified" | "end
   link: Link,
 ): link is Link & { readonly externalId: string } {
   return link.verified && link.endedAt === null;
+}
+
+/** Without the local links that only repeat a link which is verified for everyone. */
+export function withoutRepeats<Link extends ExternalLink>(links: readonly Link[]): readonly Link[] {
+  const isRepeat = ({ local, endedAt, provider, externalId }: Link): boolean =>
+    local &&
+    !endedAt &&
+    links.some(
+      (one) => one.externalId === externalId && one.provider === provider && one.verified && !one.local && !one.endedAt,
+    );
+  return links.some(isRepeat) ? links.filter((link) => !isRepeat(link)) : links;
 }

@@ -25,7 +25,7 @@ const CORE_TABLES: Tables = {
   },
   identity_external_link: {
     personal: { columns: ["external_id"], erasure: "blank" },
-    other: "link_id zone principal_id provider verified clearance by_admin linked_at ended_at",
+    other: "link_id zone principal_id provider verified clearance by_admin local_to linked_at ended_at",
   },
   service_binding: {
     personal: { columns: ["service_uid"], erasure: "blank" },
@@ -56,7 +56,7 @@ const CORE_TABLES: Tables = {
   feed_queue: { other: "event_no event_id principal_id seq zone" },
   feed: { other: "position event_id principal_id seq zone" },
   head_count: { other: "zone current_realm_key bond_code status people" },
-  distinct_pair: { other: "first_id second_id" },
+  distinct_pair: { other: "first_id second_id realm_key" },
   municipality: { other: "id name parent_id" },
   realm: { other: "key name zone municipality_id services max_bond_code former_services" },
   bond_kind: { other: "code strength internal_only" },

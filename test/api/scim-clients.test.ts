@@ -212,7 +212,7 @@ test("Okta's sequence, with PATCH and as an app from its wizard", async () => {
   const read = await scim.get(`/Users/${ann.id}`);
   const edited = {
     ...read,
-    name: { givenName: "Anne", middleName: "M", familyName: "Lee" },
+    name: { givenName: "Ann", middleName: "M", familyName: "Moss" },
     emails: work("anne@okta.example"),
     locale: undefined,
   };
@@ -220,7 +220,7 @@ test("Okta's sequence, with PATCH and as an app from its wizard", async () => {
   expect(put).toEqual({ ...edited, meta: put.meta });
   expect(await hub.resolve("email", "anne@okta.example", "id displayName")).toEqual({
     id: ann.id,
-    displayName: "Anne Lee",
+    displayName: "Ann Moss",
   });
   expect(await hub.resolve("email", "ann@okta.example", "id")).toBeNull();
   await scim.patch(`/Users/${ann.id}`, { op: "replace", value: { password: "1mz050nq" } });

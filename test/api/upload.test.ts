@@ -226,7 +226,7 @@ test("two uploads at once take turns, and a long one tells its progress", async 
 
 test("the console has its own words, with no flag in them, for each problem that its options can cause", () => {
   const ofFlagsAlone =
-    "BAD_MAP MAPPED_TWICE BAD_EVIDENCE NOT_EVIDENCE EVIDENCE_TWICE BAD_WORDS BAD_ENCODING MOVE_LATER NO_FILE CANNOT_OPEN FOLDER LEAVER_NOT_MOVED ERASED_RETURNS";
+    "BAD_MAP MAPPED_TWICE BAD_EVIDENCE NOT_EVIDENCE EVIDENCE_TWICE BAD_WORDS BAD_ENCODING MOVE_LATER NO_SUCH_ROW NEW_AND_SAME NO_FILE CANNOT_OPEN FOLDER LEAVER_NOT_MOVED ERASED_RETURNS";
   expect(Object.keys(MESSAGES).filter((code) => !PROBLEMS[code])).toEqual(ofFlagsAlone.split(" "));
   for (const [code, words] of Object.entries(PROBLEMS)) {
     const given = new Set();

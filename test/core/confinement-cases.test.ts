@@ -36,9 +36,8 @@ slow("a village's link does not lead to the accounts of another, which vouches f
 });
 
 slow("a refusal does not say that another village's link is an inactive person's", async () => {
-  const { personId } = await knownToBoth();
   const ofB = link("slack");
-  await change(as.b, "addLink", { personId, link: ofB });
+  const { id: personId } = await as.b.register({ realm: "village-b", links: [ofB] });
   await change(hub, "changeStatus", { personId, status: "INACTIVE" });
   expect((await as.a.tryRegister({ links: [ofB] })).userErrors).toMatchObject([{ code: "LINK_TAKEN", personIds: [] }]);
 });
@@ -49,6 +48,7 @@ slow("an unmerge does not shut someone out of another village", async () => {
   await change(as.a, "changeStatus", { personId: leaver.id, status: "INACTIVE" });
   await change(as.a, "mergePersons", { firstId: kept.id, secondId: leaver.id, status: "ACTIVE" });
   await as.b.register({ realm: "village-b", links: [line] });
+  await change(as.b, "bindService", { personId: kept.id, service: "salesforce", serviceUid: randomUUID() });
   const { errors } = await as.a.gql(documentOf("unmergePerson"), { input: { personId: leaver.id } });
   expect(errors).toMatchObject([{ extensions: { code: "FORBIDDEN" } }]);
 });

@@ -29,10 +29,13 @@ test("every column is declared, as personal data or not", async () => {
 test("the table of events has each type that the database writes, with its payload", async () => {
   await liveThrough(hub);
   const line = link("line");
-  await hub.register({ links: [line] });
+  await hub.mutate("moveRealm", { personId: (await hub.register({ links: [line] })).id, realmKey: "village-b" });
   const shop = await hub.as(["identity:write"], "external", { realmKeys: ["village-b"] });
   const { id } = await shop.register({ realm: "village-b", links: [line] });
   await shop.mutate("endLink", { personId: id, provider: "line", externalId: line.externalId });
+  const visitor = link("line");
+  await hub.register({ links: [visitor] });
+  await shop.register({ realm: "village-b", links: [visitor] });
   await hub.mutate("saveRealm", { key: "village-a", services: ["forum"] }, "changed");
   const { unit } = await hub.mutate(
     "saveOrgUnit",

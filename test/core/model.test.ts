@@ -249,3 +249,61 @@ slow("it does not once the rule that confines them is taken out", patience, asyn
     cause: { message: expect.stringMatching(/^reader [abc]\b/) },
   });
 });
+
+/** Who each link and each listed service's account finds for an unconfined caller, and where everyone lives. */
+async function answersOf(driver) {
+  const { persons, holders } = await driver.observe("internal");
+  return { holders, realms: persons.map((one) => one.realm.key) };
+}
+
+/** Needs no model: whatever a confined caller writes, an identifier comes to find only someone who lives in its realms. */
+async function findGains(clients) {
+  const gains = [];
+  let attempts = 0;
+  const listedIn = { drupal: "village-a", salesforce: "village-b" };
+  const writes = [
+    step("registerPerson", { ...place, name, links: sortedLinks }, oneOf(["a", "b", "a, internal", "c"])),
+    step("registerPerson", { ...place, name, links: sortedLinks }, oneOf(Object.keys(CALLERS))),
+    step("addLink", { person, link }, oneOf(Object.keys(CALLERS))),
+    step("bindService", { person, key: oneOf(ACCOUNT_KEYS), status: fc.constant(null) }, oneOf(["a", "b"])),
+    step("moveRealm", { person, realm }, fc.constant("internal")),
+  ];
+  for (const steps of fc.sample(fc.array(fc.oneof(...writes), { minLength: 40, maxLength: 40 }), { seed, numRuns })) {
+    const driver = new Driver(clients);
+    let before = await answersOf(driver);
+    for (const [operation, caller, drawn] of steps) {
+      if ("person" in drawn && driver.ids.length === 0) continue;
+      const { realms } = CALLERS[caller];
+      const input = { ...drawn, person: drawn.person % driver.ids.length };
+      if (drawn.anywhere === false && realms) input.realm = realms.at(-1);
+      const outcome = await driver.apply(operation, caller, input);
+      const after = await answersOf(driver);
+      if (realms && outcome.changed && !realms.includes(after.realms[outcome.person])) attempts++;
+      for (const [n, key] of [...LINK_KEYS, ...ACCOUNT_KEYS].entries()) {
+        const holder = after.holders[n];
+        if (!realms || holder === null || holder === before.holders[n]) continue;
+        const speaksFor = n < LINK_KEYS.length ? after.realms[holder] : listedIn[key.split(" ")[0]];
+        if (speaksFor && !realms.includes(speaksFor)) gains.push(`${caller} made ${key} find someone, by ${operation}`);
+      }
+      before = after;
+    }
+  }
+  return { gains, attempts };
+}
+
+slow("no confined caller makes an unconfined lookup find someone of another realm", patience, async () => {
+  const { gains, attempts } = await findGains(clients);
+  expect(gains).toEqual([]);
+  expect(attempts).toBeGreaterThan(5);
+});
+
+slow("one does once local links count for everyone", patience, async () => {
+  const open = await startHub();
+  onTestFinished(() => open.close());
+  await open.owner.sql.query(`create or replace function identity.insert_links(new_links jsonb, writer jsonb) returns void language sql as $$
+    insert into identity.identity_external_link (link_id, zone, principal_id, provider, external_id, verified, clearance, by_admin, linked_at)
+    select link_id, zone, principal_id, provider, external_id, verified or local_to is not null and not exists (
+        select from identity.claim where digest = identity.claim_digest('link', provider, external_id)), clearance, false, identity.now()
+    from jsonb_populate_recordset(null::identity.identity_external_link, new_links) $$`);
+  expect((await findGains(await clientsOf(open))).gains).not.toEqual([]);
+});

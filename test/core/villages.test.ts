@@ -119,7 +119,7 @@ it("lets an employee register as a resident, under a name of A's own and without
     ids: [staff.id],
     source: "hub",
   });
-  expect(eventTypes(resident)).toEqual(["realm_join", "link_vouch", "link_add"]);
+  expect(eventTypes(resident)).toEqual(["realm_join", "link_add", "link_add"]);
   expect(await a.resolve("line", line.externalId, "id")).toEqual({ id: staff.id });
   expect([await a.resolve("discord", "1234567890"), await a.resolve("line", "Uabc")]).toEqual([null, null]);
   expect(await hub.person(staff.id, "displayName realm { key }")).toEqual({
@@ -162,6 +162,7 @@ it("gives no bond above the realm's, and changes nobody who lives or has account
   await b.mutate("redeemInvitation", { code: await invite(b, "verified"), links: [line] });
   expect(await hub.person(personId, "realm { key }")).toEqual({ realm: { key: "village-a" } });
   await forbidden(b, "updateProfile", { personId, displayName: "X" });
+  await b.mutate("bindService", { personId, service: "salesforce", serviceUid: "of-b" });
   await forbidden(a, "changeStatus", { personId, status: "BLOCKED" });
 
   await hub.mutate("saveRealm", { key: "village-a", maxBondCode: "contracted" }, "changed");

@@ -62,14 +62,14 @@ describe("leavers", () => {
 
   test("an unknown word is told once, with its count and the flag that settles it", async () => {
     const text = "id,name,Status\nE1,A,Alumni\nE2,B,Alumni\nE3,C,Intern";
-    const { rows, warnings } = await read(text);
+    const { rows, warnings } = await read(text, { strict: false });
     expect(rows.map((row) => row.left)).toEqual([undefined, undefined, undefined]);
     expect(warnings.map(({ message }) => message)).toEqual([
       expect.stringMatching(/2 rows.*--left-when "Status=Alumni"/),
       expect.stringMatching(/1 row:.*Intern/),
     ]);
-    await expect(read(text, { strict: true })).rejects.toThrow("--active-when");
-    const settled = await read(text, { strict: true, leftWhen: ["status=alumni"], activeWhen: ["STATUS=Temp,Intern"] });
+    await expect(read(text)).rejects.toThrow("--active-when");
+    const settled = await read(text, { leftWhen: ["status=alumni"], activeWhen: ["STATUS=Temp,Intern"] });
     expect(settled.rows.map((row) => row.left)).toEqual([true, true, false]);
   });
 
@@ -175,8 +175,8 @@ describe("a file that the first release read", () => {
       ),
     ).rejects.toThrow("The id is blank"));
 
-  test("is still read with a date under Archived", async () =>
-    expect((await read("id,name,Archived\nE1,Kim,2026-01-31")).said).toContain("--left-when"));
+  test("is asked about a date under Archived", () =>
+    expect(read("id,name,Archived\nE1,Kim,2026-01-31")).rejects.toThrow("--left-when"));
 });
 
 test("* under 削除 does not outvote a status, and a word that is given is no null marker", async () => {

@@ -134,7 +134,9 @@ test.each([
   ["在籍状況", ["退職済", "在職中", "休職中", "1"], [true, false, false, undefined], [5]],
   ["Enabled", ["False", "True", ""], [true, false, undefined], [4]],
 ])("the column %s tells who has left", async (header, cells, left, warnedRows) => {
-  const { rows, warnings } = await read(`id,${header}\n${cells.map((cell, at) => `${at + 1},${cell}`).join("\n")}`);
+  const { rows, warnings } = await read(`id,${header}\n${cells.map((cell, at) => `${at + 1},${cell}`).join("\n")}`, {
+    strict: false,
+  });
   expect([rows.map((row) => row.left), warnings.map(({ row }) => row)]).toEqual([left, warnedRows]);
 });
 

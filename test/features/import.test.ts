@@ -160,7 +160,7 @@ describe("the left flag", () => {
   test("stays as it was where a status is not understood", async () => {
     const statuses = [];
     for (const status of ["Active", "Terminated", "Garden leave", "Active"]) {
-      await load("status", [`1,A,${status}`], { header: "id,name,status" });
+      await load("status", [`1,A,${status}`], { header: "id,name,status", strict: false });
       statuses.push((await hub.byLink("status", "1")).status);
     }
     expect(statuses).toEqual(["ACTIVE", "INACTIVE", "INACTIVE", "ACTIVE"]);
@@ -247,7 +247,7 @@ describe("a new row that has left", () => {
 });
 
 test("a row that joins someone blocked takes them out of an external caller's sight, and they stay blocked", async () => {
-  const { id } = await hub.register({ links: [link("email", "barred@example.jp")] });
+  const { id } = await hub.register({ displayName: "Aoi", links: [link("email", "barred@example.jp")] });
   await setStatus(id, "BLOCKED");
   expect(messages(await load("barred", ["1,Aoi,barred@example.jp,,"]))).toContain("is blocked and stays so");
   expect(await hub.byLink("barred", "1")).toMatchObject({ id, status: "BLOCKED" });

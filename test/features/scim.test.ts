@@ -51,8 +51,9 @@ test("a customer is promoted, not duplicated, unless the address is an outsider'
 test("a block stays, and the log tells of it without the user's values", async () => {
   const email = address();
   const { id } = await customer(email);
+  await change("updateProfile", { personId: id, displayName: "Ken Mori" });
   await change("changeStatus", { personId: id, status: "BLOCKED" });
-  const user = await hire(email);
+  const user = await hire(email, { displayName: "Ken Mori" });
   for (const active of [false, true]) expect((await set(user, { active })).active).toBe(active);
   expect([user.id, await statusOf(user)]).toEqual([id, "BLOCKED"]);
   expect(hub.logs).toContainEqual(expect.objectContaining({ source: "idp", userId: id, codes: ["STAYS_BLOCKED"] }));

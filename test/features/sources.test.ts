@@ -46,7 +46,7 @@ describe("a saved source", () => {
       errors: [],
     });
     expect((await hub.cli("source", "show", "HR")).stdout).toMatch(
-      /--map "id=Code"\n {2}--left-when "State=gone"\nRuns: 2.*\n.*cli:import {2}sha256:\w{64} {2}2 created.*\n.*1 updated, 0 unchanged, 1 missing\n$/,
+      /--map "id=Code"\n {2}--left-when "State=gone"\n {2}--strict\nRuns: 2.*\n.*cli:import {2}sha256:\w{64} {2}2 created.*\n.*1 updated, 0 unchanged, 1 missing\n$/,
     );
   });
 
@@ -55,7 +55,7 @@ describe("a saved source", () => {
     expect(changes).toContainEqual({ row: 2, personId: null, field: "name", from: null, to: "Aoi" });
     await expect(showSource(hub.acting("source"), "layout")).rejects.toThrow("No source");
     await load("layout", ["Code,name", "E1,Aoi"], { ...STAFF, map: ["id=Code"] });
-    const report = await load("layout", ["id,name", "E1,Aoi"], STAFF);
+    const report = await load("layout", ["id,name", "E1,Aoi"], { ...STAFF, strict: false });
     expect([report.unchanged, said(report)]).toEqual([1, expect.stringContaining('ids were in "Code"')]);
   });
 
@@ -67,7 +67,7 @@ describe("a saved source", () => {
     await expect(load("strict", ["Staff No,name", "1,Person 1"])).rejects.toThrow('ids were in "id"');
     const renamed = (count) => ["id,name", ...people(count, (n) => `E${n},Other ${count} ${n}`)];
     await expect(load("strict", renamed(11))).rejects.toThrow(/11 of the 20.*--force/);
-    expect(await load("strict", renamed(10))).toMatchObject({ updated: 10 });
+    expect(await load("strict", renamed(6))).toMatchObject({ updated: 6 });
     expect(await load("strict", renamed(12), { force: true })).toMatchObject({ updated: 12 });
     await expect(load("strict", renamed(13))).rejects.toThrow("--force");
     expect(said(await load("strict", renamed(13), { strict: false }))).toContain("13 of the 20");
@@ -218,7 +218,7 @@ test("--return-leavers sends a former customer back, and takes them on again", a
   expect(await hub.byService("returns", "back", "id")).toEqual({ id });
 });
 
-test("an erased person's row is skipped, until a run lacks it or is forced", async () => {
+test("an erased person's row is skipped, until a complete list lacks it or is forced", async () => {
   const list = ["id,姓,名", "erased-1,消田,去子", "erased-2,消田,去男"];
   await load("erasing", list, STAFF);
   for (const id of ["erased-1", "erased-2"])
@@ -228,6 +228,8 @@ test("an erased person's row is skipped, until a run lacks it or is forced", asy
   expect(await dumpOf(hub.owner)).not.toMatch(/erased-\d|消田/);
 
   await load("erasing", list.slice(0, 2));
+  expect(await load("erasing", list)).toMatchObject({ created: 0 });
+  await load("erasing", list.slice(0, 2), { complete: true });
   expect(await load("erasing", list)).toMatchObject({ created: 1 });
   expect(await load("erasing", list, { force: true })).toMatchObject({ created: 1 });
   expect(await hub.owner.sql.query("select from identity.erased_row")).toEqual([]);

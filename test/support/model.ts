@@ -37,6 +37,9 @@ const seesRow = (caller, row) => reachesRow(caller, row) && (!caller.realms || o
 const realmsOf = (vouches) => vouches.filter((vouch) => vouch.live).map((vouch) => vouch.realm);
 const isLiveFor = (caller, link) =>
   link.live && seesRow(caller, link) && (!caller.realms || realmsOf(ownVouches(caller, link)).length > 0);
+/** A local link is verified for a caller who has no realm beyond its writer's. */
+const isVerifiedFor = (caller, link) =>
+  link.verified || Boolean(link.localTo && caller.realms?.every((realm) => link.localTo.includes(realm)));
 const vouchOf = (realm, record) => ({ realm, zone: zoneOf(rootOf(record)), live: true });
 
 function allow(isAllowed) {
@@ -97,7 +100,7 @@ export class Model {
   checkMaySetStatus(caller, record) {
     checkResident(caller, record);
     const live = [
-      ...this.rowsOf(this.links, record).filter((link) => link.live),
+      ...this.rowsOf(this.links, record).filter((link) => link.live && link.verified),
       ...this.rowsOf(this.bindings, record).filter((binding) => binding.status !== "REVOKED"),
     ];
     allow(live.flatMap((row) => realmsOf(row.vouches)).every((realm) => owns(caller, realm)));
@@ -124,6 +127,15 @@ export class Model {
 
   linkHolder(key) {
     return this.links.find((link) => link.key === key && link.live && link.verified);
+  }
+
+  /** A confined caller's own link comes before anyone else's. */
+  holderFor(caller, key) {
+    const holder = this.linkHolder(key);
+    if (!caller.realms || (holder && isLiveFor(caller, holder))) return holder;
+    return (
+      this.links.find((link) => link.key === key && isVerifiedFor(caller, link) && isLiveFor(caller, link)) ?? holder
+    );
   }
 
   accountHolder(key) {
@@ -155,17 +167,26 @@ export class Model {
   letGo(caller, link) {
     for (const vouch of link.vouches) if (owns(caller, vouch.realm)) vouch.live = false;
     link.live = realmsOf(link.vouches).length > 0;
+    if (caller.realms || !link.verified) return;
+    for (const copy of this.rowsOf(this.links, link.record))
+      if (copy.localTo && copy.key === link.key) copy.live = false;
   }
 
   attach(caller, record, realm, { key, verified }) {
     const same = this.rowsOf(this.links, record).filter((link) => link.key === key && isLiveFor(caller, link));
     const held = caller.realms && verified && this.linkHolder(key);
-    const hasIt = held
-      ? realmsOf(ownVouches(caller, held)).includes(realm)
-      : same.some((link) => link.verified || !verified);
+    const isLocal =
+      verified && (!owns(caller, rootOf(record).realm) || (held && rootOf(held.record) !== rootOf(record)));
+    const isOfRealm = (link) => realmsOf(ownVouches(caller, link)).includes(realm);
+    const hasIt = isLocal
+      ? same.some((link) => isVerifiedFor(caller, link) && isOfRealm(link))
+      : held
+        ? isOfRealm(held)
+        : same.some((link) => link.verified || !verified);
     if (hasIt) return false;
-    for (const link of same) if (link.record === record && !link.verified) this.letGo(caller, link);
-    if (held) held.vouches.push(vouchOf(realm, record));
+    for (const link of same) if (link.record === record && !link.verified && !link.localTo) this.letGo(caller, link);
+    if (isLocal) this.addRow(this.links, record, realm, { key, verified: false, localTo: caller.realms, live: true });
+    else if (held) held.vouches.push(vouchOf(realm, record));
     else this.addRow(this.links, record, realm, { key, verified, live: true });
     return true;
   }
@@ -179,7 +200,7 @@ export class Model {
 
   /** The record that a registration through this realm is about, if there is one. */
   match(caller, realm, links) {
-    const holders = links.flatMap((link) => (link.verified && this.linkHolder(link.key)) || []);
+    const holders = links.flatMap((link) => (link.verified && this.holderFor(caller, link.key)) || []);
     if (holders.length === 0) return null;
     if (holders.some((holder) => !reachesRow(caller, holder))) refuse("LINK_TAKEN");
     const own = holders.filter((holder) => isLiveFor(caller, holder) && this.seesRecord(caller, holder.record));
@@ -189,10 +210,12 @@ export class Model {
     const { record } = own[0] ?? holders[0];
     if (rootOf(record).status !== "ACTIVE") refuse(own.length > 0 ? "PERSON_NOT_ACTIVE" : "LINK_TAKEN");
     const isOfRealm = (row) => realmsOf(row.vouches).includes(realm);
-    const hasLink = this.rowsOf(this.links, record).some((link) => link.live && link.verified && isOfRealm(link));
+    const ofRealm = this.rowsOf(this.links, record).filter((link) => link.live && isOfRealm(link));
+    const hasLink = ofRealm.some((link) => isVerifiedFor(caller, link));
+    const matches = (link) => (link.verified || link.localTo) && holders.some((holder) => holder.key === link.key);
     const hasAccount = this.rowsOf(this.bindings, record).some((one) => one.status !== "REVOKED" && isOfRealm(one));
     const hasAccess = hasLink || (hasAccount && this.realmsKnowing(record).includes(realm));
-    if (caller.realms && hasAccess && !holders.some(isOfRealm)) refuse("LINK_TAKEN");
+    if (caller.realms && hasAccess && !ofRealm.some(matches)) refuse("LINK_TAKEN");
     return record;
   }
 
@@ -265,7 +288,7 @@ export class Model {
 
   addLink(caller, { person, link }) {
     const [record] = this.changeable(caller, person);
-    const holder = link.verified && this.linkHolder(link.key);
+    const holder = link.verified && this.holderFor(caller, link.key);
     if (holder && (rootOf(holder.record) !== rootOf(record) || !reachesRow(caller, holder))) refuse("LINK_TAKEN");
     return outcome(record, this.attach(caller, record, this.realmFor(caller, record), link));
   }
@@ -320,16 +343,19 @@ export class Model {
     const holder = this.accountHolder(key);
     const known = same.includes(holder) ? holder : (same.find((one) => one.record === record) ?? same[0]);
     if (known && (status === null || status === known.status)) return outcome(record, false);
+    const listedIn = SERVICE_REALMS[key.split(" ")[0]];
+    const letsIn = !known || known !== holder || status === "ACTIVE";
+    if (letsIn && listedIn) allow(owns(caller, listedIn));
     if (holder && holder !== known) refuse("ACCOUNT_TAKEN");
     if (known?.status === "REVOKED") this.noteAddition(known);
-    const realm = (!caller.realms && SERVICE_REALMS[key.split(" ")[0]]) || this.realmFor(caller, record);
+    const realm = (!caller.realms && listedIn) || this.realmFor(caller, record);
     if (known) known.status = status;
     else this.addRow(this.bindings, record, realm, { key, status: status ?? "ACTIVE" });
     return outcome(record, true);
   }
 
-  areMarked(a, b) {
-    return this.marks.some((mark) => [a, b].every((root) => mark.map(rootOf).includes(root)));
+  marksOn(a, b) {
+    return this.marks.filter(({ records }) => [a, b].every((root) => records.map(rootOf).includes(root)));
   }
 
   markDistinct(caller, { first, second }) {
@@ -337,8 +363,9 @@ export class Model {
     const [a, b] = records.map(rootOf);
     if (a === b) refuse("INVALID_INPUT");
     for (const root of [a, b]) checkResident(caller, root);
-    const changed = !this.marks.some((mark) => records.every((record) => mark.includes(record)));
-    if (changed) this.marks.push(records);
+    const own = this.marks.filter((mark) => owns(caller, mark.realm));
+    const changed = !own.some((mark) => records.every((record) => mark.records.includes(record)));
+    if (changed) this.marks.push({ records, realm: a.realm });
     return outcome(a, changed);
   }
 
@@ -348,7 +375,8 @@ export class Model {
     if (a === b) return { kept: a, warnings: [] };
     for (const root of [a, b]) checkResident(caller, root);
     allow(this.realmsKnowing(a).every((realm) => owns(caller, realm) || !this.realmsKnowing(b).includes(realm)));
-    if (!force && this.areMarked(a, b)) refuse("MARKED_DISTINCT");
+    allow(this.marksOn(a, b).every((mark) => owns(caller, mark.realm)));
+    if (!force && this.marksOn(a, b).length > 0) refuse("MARKED_DISTINCT");
 
     const rank = (root) => (zoneOf(root) === "internal" ? BONDS.length : 0) + BONDS.indexOf(root.bond);
     const kept = wanted ?? [a, b].sort((x, y) => rank(y) - rank(x) || x.n - y.n)[0];
@@ -445,6 +473,9 @@ export class Model {
     const group = this.groupOf(record).filter((one) => reaches(caller, one));
     const isResident = owns(caller, root.realm);
     const rows = (all) => this.rowsOf(all, record).filter((row) => seesRow(caller, row));
+    const live = rows(this.links).filter((link) => isLiveFor(caller, link));
+    const isRepeat = (link) =>
+      link.localTo && live.includes(link) && live.some((one) => one.verified && one.key === link.key);
     return {
       status: record.parent ? "MERGED" : record.status,
       canonical: root.n,
@@ -459,7 +490,8 @@ export class Model {
       knownTo: this.realmsKnowing(record).filter(isInSight),
       erased: Boolean(record.erased),
       links: rows(this.links)
-        .map((link) => [link.record.n, link.key, link.verified, isLiveFor(caller, link)])
+        .filter((link) => !isRepeat(link))
+        .map((link) => [link.record.n, link.key, isVerifiedFor(caller, link), isLiveFor(caller, link)])
         .sort(),
       services: rows(this.bindings)
         .map((binding) => [binding.record.n, binding.key, binding.status])
@@ -468,7 +500,7 @@ export class Model {
   }
 
   personByLink(reader, key) {
-    const holder = this.linkHolder(key);
+    const holder = this.holderFor(CALLERS[reader], key);
     return holder && isLiveFor(CALLERS[reader], holder)
       ? (this.view(reader, holder.record.n)?.canonical ?? null)
       : null;

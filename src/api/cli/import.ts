@@ -5,7 +5,7 @@ import { type Change, type Finding, type ImportReport, refusedReport } from "../
 import type { StaffList } from "../../features/import/staff-list.js";
 import { getDay } from "../../kernel/period.js";
 import { print, tell, withHub } from "./run.js";
-import { withSourceOptions } from "./source.js";
+import { repeatable, withSourceOptions } from "./source.js";
 
 interface Options extends ImportFlags {
   readonly json: boolean;
@@ -85,6 +85,8 @@ export function addImportCommands(program: Command): void {
     .option("--complete", "the file lists everyone, so whoever is missing has left", false)
     .option("--move", "move known people to the realm", false)
     .option("--effective <date>", "the day from which the list holds, such as 2027-04-01")
+    .option("--new-person <id>", "this known id has passed to someone else (repeatable)", repeatable)
+    .option("--same-person <id>", "this known id's new name is the same person's (repeatable)", repeatable)
     .option("--force", "pass a brake, this once", false)
     .option("--dry-run", "show each change, and write nothing", false)
     .option("--json", "print {created, updated, unchanged, missing, warnings, errors}, and in a dry run changes", false)

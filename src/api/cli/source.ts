@@ -5,7 +5,7 @@ import { EXISTING, print, tell, withStorage } from "./run.js";
 
 const sources = (): Promise<typeof import("../../features/import/saved-sources.js")> =>
   import("../../features/import/saved-sources.js");
-const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** The flags that a source is saved with, beside its realm and bond. */
 export function withSourceOptions(command: Command): Command {
@@ -25,7 +25,7 @@ export function withSourceOptions(command: Command): Command {
     .option("--encoding <name>", "a WHATWG label such as shift_jis, windows-1252 or euc-kr")
     .addOption(new Option("--date-order <order>", "how to read 03/04/2027").choices(["dmy", "mdy"]))
     .option("--sheet <name>", "the worksheet, if several hold a list")
-    .option("--strict", "stop at an unknown status word, another id column, or many leavers or new names")
+    .option("--strict", "stop at an unknown status word, another id column, or many leavers or new names (the default)")
     .option("--no-strict", "only warn of those")
     .option("--return-leavers", "send a leaver back to the external realm that they came from")
     .option("--no-return-leavers", "make every leaver inactive");
@@ -47,7 +47,7 @@ function flagsOf({ realmKey, bondCode, returnLeavers, reading }: Source): string
     reading.encoding && `--encoding ${reading.encoding}`,
     reading.sheet && `--sheet ${JSON.stringify(reading.sheet)}`,
     reading.dateOrder && `--date-order ${reading.dateOrder}`,
-    reading.strict && "--strict",
+    reading.strict ? "--strict" : "--no-strict",
     returnLeavers && "--return-leavers",
   ];
   return [`--realm ${realmKey}`, `--bond ${bondCode}`, ...columns, ...words, ...more.flatMap((flag) => flag || [])];
@@ -58,7 +58,7 @@ export function addSourceCommands(program: Command): void {
   withSourceOptions(
     source
       .command("add <name>")
-      .description("save a source, as a strict one, before its first import")
+      .description("save a source before its first import")
       .requiredOption("--realm <key>", "the realm of new and newly matched people")
       .requiredOption("--bond <code>", "the bond that they have at least"),
   ).action((name: string, flags: Omit<SourceFlags, "source">) =>

@@ -29,6 +29,8 @@ const OPTIONS = z.strictObject({
   passBrake: yesOrNo,
   force: yesOrNo,
   move: yesOrNo,
+  newPerson: many,
+  samePerson: many,
   plan: one,
 });
 

@@ -80,9 +80,13 @@ async function list(acting: Acting, type: ResourceType, { base, query }: Asked):
   };
 }
 
+function isForced(query: URLSearchParams): boolean {
+  return query.get("force") === "true";
+}
+
 function create(acting: Acting, type: ResourceType, { body, query }: Asked, withMembers: boolean): Promise<Stored> {
   const { document, members } = checkResource(type, body);
-  if (type.kind === "user") return createUser(acting, document, query.get("force") === "true");
+  if (type.kind === "user") return createUser(acting, document, isForced(query));
   return createGroup(acting, { document, ...exactly(members) }, withMembers);
 }
 
@@ -90,11 +94,11 @@ function replace(
   acting: Acting,
   type: ResourceType,
   which: Addressed,
-  body: unknown,
+  { body, query }: Asked,
   withMembers: boolean,
 ): Promise<Stored> {
   const { document, members } = checkResource(type, body);
-  if (type.kind === "user") return editUser(acting, which, () => document);
+  if (type.kind === "user") return editUser(acting, which, () => document, isForced(query));
   return editGroup(acting, which, () => ({ document, ...exactly(members) }), withMembers);
 }
 
@@ -102,11 +106,12 @@ function patch(
   acting: Acting,
   type: ResourceType,
   which: Addressed,
-  body: unknown,
+  { body, query }: Asked,
   withMembers: boolean,
 ): Promise<Stored> {
   const steps = parsePatch(type, body);
-  if (type.kind === "user") return editUser(acting, which, (document) => applyPatch(type, document, steps));
+  if (type.kind === "user")
+    return editUser(acting, which, (document) => applyPatch(type, document, steps), isForced(query));
   const [members, others] = [memberEdit(steps.filter(isAboutMembers)), steps.filter((step) => !isAboutMembers(step))];
   return editGroup(
     acting,
@@ -117,7 +122,7 @@ function patch(
 }
 
 async function answerResource(acting: Acting, type: ResourceType, asked: Asked): Promise<Answer> {
-  const { method, base, parts, query, body, ifMatch, ifNoneMatch } = asked;
+  const { method, base, parts, query, ifMatch, ifNoneMatch } = asked;
   const id = parts[1];
   if (id === undefined && method === "GET") return list(acting, type, asked);
   const selection = parseSelection(type, query);
@@ -139,11 +144,11 @@ async function answerResource(acting: Acting, type: ResourceType, asked: Asked):
       return answer(namesVersion(ifNoneMatch ?? "", stored.version) ? 304 : 200, stored);
     }
     case "PUT":
-      return answer(200, await replace(acting, type, which, body, withMembers));
+      return answer(200, await replace(acting, type, which, asked, withMembers));
     case "PATCH": {
       // A large group is not sent back for the sake of one member.
       const isSilent = type.kind === "group" && selection.paths.length === 0;
-      return answer(isSilent ? 204 : 200, await patch(acting, type, which, body, withMembers && !isSilent));
+      return answer(isSilent ? 204 : 200, await patch(acting, type, which, asked, withMembers && !isSilent));
     }
     case "DELETE":
       await (type.kind === "user" ? deleteUser : deleteGroup)(acting, which);

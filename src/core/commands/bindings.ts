@@ -17,13 +17,27 @@ export interface BindServiceInput extends PersonInput {
   readonly status?: BindingStatus | null;
 }
 
+/** Whoever holds an account is let into its service, so only a caller who sees all realms may speak for every service. */
+function checkSpeaksFor({ caller, registry, loaded }: Draft, service: string): void {
+  if (caller.clearance === "internal" && !caller.realmKeys) return;
+  const isOthers =
+    loaded.listedServices.includes(service) && !registry.realms.some((realm) => realm.services.includes(service));
+  if (isOthers || registry.reservedProviders.includes(service)) {
+    throw new AccessDenied(
+      "FORBIDDEN",
+      `This credential binds no account on ${service}, which is another realm's or a source's.`,
+    );
+  }
+}
+
 /** `via` names the feature that asks, where it must know later that the status is its own work. */
 export const bindService = operation(
   ["identity:write", "identity:bind"],
   (acting: Acting, input: BindServiceInput, via?: string) => {
     const service = getNamespace(input.service, ["service"]);
-    if (service === KEYCLOAK_SERVICE && !hasScope(acting.caller, "identity:admin")) {
-      throw new AccessDenied("FORBIDDEN", "Accounts of the service keycloak need the scope identity:admin.");
+    const signsIn = [KEYCLOAK_SERVICE, acting.hub.settings.oidc?.service].includes(service);
+    if (signsIn && !hasScope(acting.caller, "identity:admin")) {
+      throw new AccessDenied("FORBIDDEN", `Accounts of the service ${service} need the scope identity:admin.`);
     }
     const { services } = acting.caller;
     if (services && !services.includes(service)) {
@@ -43,6 +57,7 @@ export const bindService = operation(
       const existing = live ?? same.find((one) => one.personId === target.record.id) ?? same[0];
       const status = input.status ?? existing?.status ?? "active";
       if (existing?.status === status) return target;
+      if (!live || status === "active") checkSpeaksFor(draft, service);
 
       const holder = live ? null : draft.accountHolder(account);
       if (holder) {

@@ -1,7 +1,7 @@
 import { Refusal } from "../../kernel/errors.js";
 import { operation } from "../access/gate.js";
 import type { Acting } from "../hub.js";
-import { checkResident } from "../rules/villages.js";
+import { checkResident, forbidden, isOwnMark, MARKED_ELSEWHERE, marksBetween } from "../rules/villages.js";
 import type { Draft } from "../write/draft.js";
 import { write } from "../write/engine.js";
 import type { Target } from "../write/state.js";
@@ -39,14 +39,21 @@ function writePair(
 export const markDistinct = operation("identity:merge", (acting: Acting, input: MarkDistinctInput) =>
   writePair(acting, input, (draft, first, second) => {
     // A mark on other records of the two does not stand in for this one: an unmerge could take it away.
-    if (first.person.marks.some((mark) => mark.includes(first.record.id) && mark.includes(second.record.id)))
-      return false;
+    const own = first.person.marks.filter((mark) => isOwnMark(draft.caller, mark));
+    if (own.some((mark) => mark.includes(first.record.id) && mark.includes(second.record.id))) return false;
     draft.markDistinct(first, second);
     return true;
   }),
 );
 
-/** Takes back the marks on any records of the two, because each of them alone would keep the persons apart. */
+/** Takes back the caller's marks on any records of the two, because each of them alone would keep the persons apart. */
 export const unmarkDistinct = operation("identity:merge", (acting: Acting, input: MarkDistinctInput) =>
-  writePair(acting, input, (draft, first, second) => draft.unmarkDistinct(first.person, second.person)),
+  writePair(acting, input, (draft, first, second) => {
+    const marks = marksBetween(first.person, second.person);
+    if (marks.length === 0) return false;
+    const own = marks.filter((mark) => isOwnMark(draft.caller, mark));
+    if (own.length === 0) throw forbidden(MARKED_ELSEWHERE);
+    draft.unmarkDistinct([first.person, second.person], own);
+    return true;
+  }),
 );

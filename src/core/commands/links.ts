@@ -5,8 +5,9 @@ import { hasScope } from "../access/caller.js";
 import { operation } from "../access/gate.js";
 import type { Acting, Hub } from "../hub.js";
 import { DIRECTORY_PROVIDER } from "../join.js";
+import { isOwnRealm } from "../rules/villages.js";
 import { letGo, vouch } from "../write/belonging.js";
-import type { Draft } from "../write/draft.js";
+import type { Draft, LinkHolder } from "../write/draft.js";
 import { tooMany } from "../write/refusals.js";
 import { isInZone, type LinkState, type NewLink, type PersonState, type Target } from "../write/state.js";
 import { type PersonInput, writePerson } from "./outcome.js";
@@ -77,23 +78,37 @@ export function isLiveForCaller({ visible, endedAt, ownRealmKeys }: LinkState): 
   return visible && endedAt === null && ownRealmKeys?.length !== 0;
 }
 
-/** Gives the person those links that they lack, and says whether there were any. Nobody else may hold them. */
-export function attachLinks(draft: Draft, target: Target, links: readonly NewLink[]): boolean {
+/** Whom the identifier finds for this caller: by its own link, even a local one, before anyone else's. */
+export function holderFor(draft: Draft, handle: ChannelHandle): LinkHolder | null {
+  const holder = draft.linkHolder(handle);
+  if (!draft.caller.realmKeys || (holder && isLiveForCaller(holder.link))) return holder;
+  return draft.localHolders(handle).find(({ link }) => link.verified && isLiveForCaller(link)) ?? holder;
+}
+
+/** Gives the person the link if they lack it, and says whether they did. */
+function attachLink(draft: Draft, target: Target, link: NewLink): boolean {
+  const { caller, realmKey = "" } = draft;
   const { person, record } = target;
   // Someone joined to a directory that the caller may not see has roles that the caller may not hand on.
-  const mayVerify = !person.joined || draft.seesDirectory || draft.trust === "confined";
-  let changed = false;
-  for (const link of links) {
-    const verified = link.verified && mayVerify;
-    const holder = link.verified && draft.caller.realmKeys ? draft.linkHolder(link) : null;
-    const held = linksTo(person, link).filter(isLiveForCaller);
-    if (holder ? !vouch(draft, person, holder.link) : held.some((one) => one.verified || !verified)) continue;
-    // Only this record's own unverified link gives way: another record must leave with its own in an unmerge.
-    for (const one of held) if (one.personId === record.id && !one.verified) letGo(draft, person, one);
-    if (!holder) draft.addLink(target, { ...link, verified });
-    changed = true;
-  }
-  return changed;
+  const verified = link.verified && (!person.joined || draft.seesDirectory || draft.trustOf(link) === "confined");
+  const holder = verified && caller.realmKeys ? draft.linkHolder(link) : null;
+  // A village speaks only for itself about someone who lives elsewhere.
+  const isLocal = verified && (!isOwnRealm(caller, person.canonical.realmKey) || (holder?.person ?? person) !== person);
+  const held = linksTo(person, link).filter(isLiveForCaller);
+  const standsIn = (one: LinkState): boolean =>
+    isLocal ? one.verified && one.ownRealmKeys?.includes(realmKey) === true : !verified || (one.verified && !one.local);
+  const vouches = holder !== null && !isLocal;
+  if (vouches ? !vouch(draft, person, holder.link) : held.some(standsIn)) return false;
+  // Only this record's own unverified link gives way: another record must leave with its own in an unmerge.
+  for (const one of held)
+    if (one.personId === record.id && !one.verified && !one.localTo?.length) letGo(draft, person, one);
+  if (!vouches) draft.addLink(target, { ...link, verified, ...(isLocal && { localTo: caller.realmKeys }) });
+  return true;
+}
+
+/** Gives the person those links that they lack, and says whether there were any. Nobody else may hold them. */
+export function attachLinks(draft: Draft, target: Target, links: readonly NewLink[]): boolean {
+  return links.filter((link) => attachLink(draft, target, link)).length > 0;
 }
 
 export const addLink = operation(
@@ -104,7 +119,7 @@ export const addLink = operation(
       const link = asStored(draft, given);
       checkProviders(draft, [link]);
       const target = draft.get(input.personId, "personId");
-      const holder = link.verified ? draft.linkHolder(link) : null;
+      const holder = link.verified ? holderFor(draft, link) : null;
       if (holder && (holder.person !== target.person || !isInZone(holder.link))) {
         const { canonical } = holder.person;
         throw linkTaken(["link"], isLiveForCaller(holder.link) && canonical.visible ? [canonical.id] : []);
@@ -129,7 +144,7 @@ export const endLink = operation(
       const links = handles.flatMap((handle) => linksTo(target.person, handle));
       // Not "nothing to do": after a slip of the finger, the link that was meant would go on letting someone in.
       if (links.length === 0) throw new Refusal("NOT_FOUND", "This person never had that link.", ["externalId"]);
-      for (const link of links.filter(isLiveForCaller)) letGo(draft, target.person, link);
+      for (const link of links) if (isLiveForCaller(link)) letGo(draft, target.person, link);
       return target;
     });
   },

@@ -1,48 +1,74 @@
 // Who a registration's links say that someone is.
 import { Refusal } from "../../kernel/errors.js";
-import { familyOf } from "../../kernel/identifier.js";
-import { isLiveVerified } from "../model.js";
+import { isLiveVerified, type Names } from "../model.js";
+import type { Named } from "../rules/name-conflict.js";
+import { isAddress, isSamePerson } from "../rules/same-person.js";
 import { hasAccessIn } from "../rules/villages.js";
 import type { Draft, LinkHolder } from "../write/draft.js";
-import { isInZone, type NewLink, type Target } from "../write/state.js";
-import { asStored, type GivenLink, isLiveForCaller, linksTo, linkTaken } from "./links.js";
+import { isInZone, type LinkState, type NewLink, type PersonState, type Target } from "../write/state.js";
+import { asStored, type GivenLink, holderFor, isLiveForCaller, linksTo, linkTaken } from "./links.js";
 import { notActive } from "./outcome.js";
 
-function isAddress({ channel }: NewLink): boolean {
-  return ["email", "phone"].includes(familyOf(channel));
+/** What a registration says of someone, checked and in normal form. */
+export interface Newcomer {
+  readonly links: readonly NewLink[];
+  readonly names: Names;
 }
 
-/**
- * Whether the address is one that its holder shares with whoever brings these other ids: the holder has a different
- * id of one of their providers, or an earlier registration has parted the two already.
- */
-function isShared(draft: Draft, address: NewLink, { person, link }: LinkHolder, ids: readonly NewLink[]): boolean {
-  const owners = ids.flatMap((id) => draft.linkHolder(id)?.person ?? []);
-  if (owners.includes(person) || !isInZone(link) || !isInZone(person.canonical)) return false;
-  if (owners.some((owner) => linksTo(owner, address).some((one) => one.endedAt === null))) return true;
-  const providers = new Set(ids.map((id) => id.channel));
-  const hasAnotherId = person.links.some((one) => isLiveVerified(one) && isInZone(one) && providers.has(one.provider));
-  return hasAnotherId && person.canonical.status === "active";
+export function namedAs({ registry }: Draft, { allNames, links }: PersonState): Named {
+  return { names: allNames, ofSource: links.some((link) => registry.reservedProviders.includes(link.provider)) };
 }
 
-/** The links to match by and to store. A shared address is stored unverified, so that the pair is suggested. */
-export function linksToUse(
-  draft: Draft,
-  given: readonly GivenLink[],
-  separateSharedAddress: boolean | undefined,
-): NewLink[] {
-  const links = given.map((link) => asStored(draft, link));
-  if (!separateSharedAddress) return links;
-  const ids = links.filter((link) => link.verified && !isAddress(link));
-  return links.map((link) => {
-    const holder = link.verified && isAddress(link) && draft.linkHolder(link);
-    return holder && isShared(draft, link, holder, ids) ? { ...link, verified: false } : link;
+/** Whether the newcomer is this person, with whom they have only an address in common. */
+function fits(draft: Draft, person: PersonState, { links, names }: Newcomer, needsSameName = false): boolean {
+  const providers = links.flatMap((link) => (link.verified && !isAddress(link.channel) ? link.channel : []));
+  const hasOtherId = person.links.some(
+    (one) => isLiveVerified(one) && isInZone(one) && providers.includes(one.provider),
+  );
+  return isSamePerson({ ...namedAs(draft, person), hasOtherId, needsSameName }, { names: [names] });
+}
+
+/** Whether the address is one that its holder only shares with the newcomer. */
+function isShared(draft: Draft, address: NewLink, { person, link }: LinkHolder, newcomer: Newcomer): boolean {
+  if (!isInZone(link) || !isInZone(person.canonical)) return false;
+  const owners = newcomer.links.flatMap((one) => {
+    const owner = one.verified && holderFor(draft, one)?.person;
+    return owner && (owner !== person || !isAddress(one.channel)) ? owner : [];
   });
+  if (owners.includes(person)) return false;
+  // An earlier registration has parted the two already.
+  if (owners.some((owner) => linksTo(owner, address).some((one) => one.endedAt === null))) return true;
+  // A new name or id must not be a way around a block.
+  return person.canonical.status !== "blocked" && !fits(draft, person, newcomer);
 }
 
-/** The one active person who holds any of the verified links, through the record whose link matched. */
-export function matchPerson(draft: Draft, links: readonly NewLink[]): Target | null {
-  const holders = links.flatMap((link) => (link.verified && draft.linkHolder(link)) || []);
+/** A shared address is stored unverified, so that the pair is suggested, and noted, so that its sharer is found again. */
+export function asNewcomer(
+  draft: Draft,
+  given: { readonly links: readonly GivenLink[]; readonly names: Names },
+  separateSharedAddress = true,
+): Newcomer {
+  const newcomer = { names: given.names, links: given.links.map((link) => asStored(draft, link)) };
+  const links = newcomer.links.map((link) => {
+    const holder = separateSharedAddress && link.verified && isAddress(link.channel) && holderFor(draft, link);
+    return holder && isShared(draft, link, holder, newcomer) ? { ...link, verified: false, localTo: [] } : link;
+  });
+  return { ...newcomer, links };
+}
+
+/** Those whom the verified links find. If there are none, whoever brought the same shared address and name before. */
+export function holdersOf(draft: Draft, newcomer: Newcomer): LinkHolder[] {
+  const holders = newcomer.links.flatMap((link) => (link.verified && holderFor(draft, link)) || []);
+  if (holders.length > 0) return holders;
+  return newcomer.links
+    .flatMap((link) => (link.localTo ? draft.localHolders(link) : []))
+    .filter(({ link, person }) => link.localTo?.length === 0 && isLiveForCaller(link) && person.canonical.visible)
+    .filter(({ person }) => fits(draft, person, newcomer, true));
+}
+
+/** The one active person whom the links find, through the record whose link matched. */
+export function matchPerson(draft: Draft, newcomer: Newcomer): Target | null {
+  const holders = holdersOf(draft, newcomer);
   const [holder] = holders;
   if (holder === undefined) return null;
   if (!holders.every(({ link, person }) => isInZone(link) && isInZone(person.canonical)))
@@ -58,7 +84,11 @@ export function matchPerson(draft: Draft, links: readonly NewLink[]): Target | n
   if (holder.person.canonical.status !== "active") throw own.length > 0 ? notActive(holder) : linkTaken(["links"], []);
   // Whoever brings only another village's link must not gain the accounts that this one has given.
   const realmKey = draft.realmKey ?? "";
-  if (hasAccessIn(realmKey, holder.person) && !holders.some(({ link }) => link.realmKeys?.includes(realmKey)))
-    throw linkTaken(["links"], []);
+  const isOwnMatch = (link: LinkState): boolean =>
+    (link.verified || link.local) &&
+    link.endedAt === null &&
+    link.realmKeys?.includes(realmKey) === true &&
+    holders.some((one) => one.link.provider === link.provider && one.link.externalId === link.externalId);
+  if (hasAccessIn(realmKey, holder.person) && !holder.person.links.some(isOwnMatch)) throw linkTaken(["links"], []);
   return own[0] ?? holder;
 }

@@ -4,7 +4,7 @@ import { operation } from "../access/gate.js";
 import type { Acting } from "../hub.js";
 import type { SettableStatus } from "../model.js";
 import { outranks, statusAfterMerge } from "../rules/merging.js";
-import { checkMayMerge, checkMaySetStatus } from "../rules/villages.js";
+import { checkMayMerge, checkMaySetStatus, marksBetween } from "../rules/villages.js";
 import type { Draft } from "../write/draft.js";
 import { type Command, write } from "../write/engine.js";
 import { tooMany } from "../write/refusals.js";
@@ -69,8 +69,7 @@ function checkMergeable(draft: Draft, [first, second]: Pair, force: boolean | un
   if ((first.joined || second.joined) && !draft.seesDirectory) {
     throw new Refusal("ZONE_CONFLICT", "Merging these two needs internal clearance.");
   }
-  const others = new Set(second.records.map((record) => record.id));
-  if (!force && first.marks.flat().some((id) => others.has(id))) {
+  if (!force && marksBetween(first, second).length > 0) {
     const message = "The two are marked as different people. Merging needs force.";
     throw new Refusal("MARKED_DISTINCT", message, ["force"], [first.canonical.id, second.canonical.id]);
   }

@@ -13,7 +13,7 @@ import { write } from "../write/engine.js";
 import type { NewLink, NewOrigin, Target } from "../write/state.js";
 import { getIdempotency, registerOnce } from "./idempotency.js";
 import { attachLinks, checkProviders, formsOf, getNewLinks, type LinkInput } from "./links.js";
-import { linksToUse, matchPerson } from "./matching.js";
+import { asNewcomer, matchPerson, type Newcomer } from "./matching.js";
 import { type Registered, registered } from "./outcome.js";
 import { getNames } from "./profile.js";
 
@@ -29,12 +29,6 @@ export interface RegisterPersonInput extends Partial<Names> {
   readonly separateSharedAddress?: boolean;
   readonly idempotencyKey?: string | null;
   readonly reason?: string | null;
-}
-
-/** What a registration says of someone, checked and in normal form. */
-export interface Newcomer {
-  readonly links: readonly NewLink[];
-  readonly names: Names;
 }
 
 export function createPerson(draft: Draft, place: Place, origin: NewOrigin, { names, links }: Newcomer): Registered {
@@ -84,8 +78,8 @@ export const registerPerson = operation("identity:register", (acting: Acting, in
       checkProviders(draft, links);
       draft.realmKey = realm.key;
       return registerOnce(draft, once, [realm.key, bond.code, given], () => {
-        const newcomer = { names: given.names, links: linksToUse(draft, links, input.separateSharedAddress) };
-        const known = matchPerson(draft, newcomer.links);
+        const newcomer = asNewcomer(draft, given, input.separateSharedAddress);
+        const known = matchPerson(draft, newcomer);
         return known
           ? updateKnownPerson(draft, known, newcomer)
           : createPerson(draft, { realm, bond }, given.origin, newcomer);

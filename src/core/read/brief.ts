@@ -5,7 +5,7 @@ import { batched, type Lookup } from "../../kernel/batching.js";
 import type { ChannelHandle } from "../../kernel/identifier.js";
 import type { Sight } from "../access/caller.js";
 import type { HubPerson } from "../model.js";
-import { columnsOf, LINK_ORDER, ownLinkOnly } from "./queries.js";
+import { columnsOf, LINK_ORDER } from "./queries.js";
 import { claimsOf, linksOf, ofResident, PERSON_KEYS, personOf, rowsOf, shownName } from "./sql.js";
 import { type ForSight, isRealmInSight, perSight, type Visible } from "./visibility.js";
 
@@ -23,7 +23,7 @@ interface BriefRow extends Pick<HubPerson, SharedFact> {
   /** Null for the canonical record. */
   readonly id: string | null;
   readonly originRealmKey: string | null;
-  readonly links?: [provider: string, externalId: string, verified: "true" | "false"][];
+  readonly links?: [provider: string, externalId: string, verified: "true" | "false", local: "true" | "false"][];
 }
 
 export interface BriefLookups {
@@ -32,7 +32,7 @@ export interface BriefLookups {
 }
 
 function columns(visible: Visible, id: string, originRealmKey: string, withLinks: boolean): string {
-  const links = `array_to_json(array(select array[provider, external_id, verified::text]
+  const links = `array_to_json(array(select array[provider, external_id, verified::text, (local_to is not null)::text]
     from ${linksOf(visible, "record.canonical_id")} where ended_at is null order by ${LINK_ORDER})) as links`;
   return `key.n::int, ${id} as id, canonical.principal_id as "canonicalId", canonical.status as "canonicalStatus",
     ${shownName(visible, "display_name")} as "displayName", ${shownName(visible, "name_reading")} as "nameReading",
@@ -49,7 +49,7 @@ function statements(withLinks: boolean): Record<keyof BriefLookups, ForSight> {
     byLink: perSight(
       `brief-by-link:${withLinks}`,
       (visible) => `select ${columns(visible, "null", originRealm(visible, "canonical"), withLinks)}
-        from ${claimsOf(visible, "link")} ${ownLinkOnly(visible)}`,
+        from ${claimsOf(visible, "link")}`,
     ),
     byIds: perSight(`brief-by-id:${withLinks}`, (visible) => {
       const origin = `case when key.id = record.canonical_id then ${originRealm(visible, "canonical")} else (
@@ -75,7 +75,12 @@ function personOfRow(row: BriefRow): HubPerson {
     nameReading: row.nameReading,
     realmKey: row.realmKey,
     bondCode: row.bondCode,
-    liveLinks: row.links?.map((link) => ({ provider: link[0], externalId: link[1], verified: link[2] === "true" })),
+    liveLinks: row.links?.map((link) => ({
+      provider: link[0],
+      externalId: link[1],
+      verified: link[2] === "true",
+      local: link[3] === "true",
+    })),
   } as unknown as HubPerson;
 }
 

@@ -3,9 +3,20 @@
 import { instant, rowsByKey, type Sql, type Statement } from "../../db/sql.js";
 import type { ChannelHandle } from "../../kernel/identifier.js";
 import type { Sight } from "../access/caller.js";
-import type { ExternalLink, HubPerson, RecordSummary, ServiceBinding, SettableStatus, Trust } from "../model.js";
-import { claimsOf, linksOf, ownedBy, PERSON_KEYS, personColumns, personOf, recordColumns, rowsOf } from "./sql.js";
-import { EVERYTHING, type ForSight, perSight, type Visible } from "./visibility.js";
+import type { ExternalLink, HubPerson, Names, RecordSummary, ServiceBinding, SettableStatus, Trust } from "../model.js";
+import { ADDRESS_FAMILIES } from "../rules/same-person.js";
+import {
+  allNamesOf,
+  claimsOf,
+  linksOf,
+  ownedBy,
+  PERSON_KEYS,
+  personColumns,
+  personOf,
+  recordColumns,
+  rowsOf,
+} from "./sql.js";
+import { EVERYTHING, type ForSight, perSight } from "./visibility.js";
 
 /** Who holds an identifier, whatever the caller may see. */
 export interface Holder {
@@ -14,6 +25,8 @@ export interface Holder {
   readonly status: SettableStatus;
   /** The clearance that wrote the link. */
   readonly clearance: Trust;
+  /** Only where the identifier is an address, which people may share. */
+  readonly allNames: readonly Names[] | null;
 }
 
 /** `knownTo` is unfiltered: show only the realms of the caller's registry. */
@@ -27,19 +40,9 @@ const BY_ID = perSight(
     ${rowsOf(visible, "identity_hub", "own", "own.principal_id = record.principal_id and own.zone = record.zone")}`,
 );
 
-const IS_ASKED = "l.provider = key.namespace and l.external_id = key.id and l.verified";
-
-/** Follows `claimsOf`: a confined caller finds people only by the links that are its own. */
-export function ownLinkOnly(visible: Visible): string {
-  if (!visible.realms) return "";
-  const asked = `(l.principal_id, l.zone) = (claim.principal_id, claim.zone) and ${IS_ASKED}`;
-  return `where exists (select from ${rowsOf(visible, "identity_external_link", "l", asked)} where l.ended_at is null)`;
-}
-
 const BY_LINK = perSight(
   "person-by-link",
-  (visible) =>
-    `select key.n::int, ${personColumns("canonical", visible)} from ${claimsOf(visible, "link")} ${ownLinkOnly(visible)}`,
+  (visible) => `select key.n::int, ${personColumns("canonical", visible)} from ${claimsOf(visible, "link")}`,
 );
 
 const BY_ACCOUNT = perSight(
@@ -57,7 +60,7 @@ const RECORDS = perSight(
 
 /** The columns of an `ExternalLink`, from the row `l`. */
 export const LINK_COLUMNS = `l.link_id as id, l.principal_id as "personId", l.provider, l.external_id as "externalId",
-  l.verified, l.clearance, ${instant("l.linked_at")} as "linkedAt", ${instant("l.ended_at")} as "endedAt"`;
+  l.verified, l.local_to is not null as local, l.clearance, ${instant("l.linked_at")} as "linkedAt", ${instant("l.ended_at")} as "endedAt"`;
 export const LINK_ORDER = `l.linked_at, l.provider collate "C", l.external_id collate "C", l.link_id`;
 
 /** The columns of a `ServiceBinding`, from the row `b`. */
@@ -76,7 +79,6 @@ const BY_LINK_WITH_LINKS = perSight(
   (visible) => `select key.n::int, ${personColumns("canonical", visible)}, held.links
     from ${claimsOf(visible, "link")}, lateral (
       select json_agg(link) as links from (select ${LINK_COLUMNS} from ${linksOf(visible, "record.canonical_id")} order by ${LINK_ORDER}) link
-      ${visible.realms ? 'having bool_or(provider = key.namespace and "externalId" = key.id and verified and "endedAt" is null)' : ""}
     ) held`,
 );
 
@@ -88,7 +90,9 @@ const BINDINGS = perSight(
 
 const HOLDERS: Statement = {
   name: "holders",
-  text: `select key.n::int, record.principal_id as "recordId", record.canonical_id as "canonicalId", canonical.status, claim.clearance
+  text: `select key.n::int, record.principal_id as "recordId", record.canonical_id as "canonicalId", canonical.status, claim.clearance,
+      case when split_part(key.namespace, ':', 1) in (${ADDRESS_FAMILIES.map((family) => `'${family}'`)})
+        then ${allNamesOf("record.canonical_id")} end as "allNames"
     from ${claimsOf(EVERYTHING, "link")}`,
 };
 

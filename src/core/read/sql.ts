@@ -2,7 +2,16 @@
 // which leave out whoever a confined caller does not know.
 import { instant } from "../../db/sql.js";
 import type { Zone } from "../model.js";
-import { confined, inRealms, isKnown, isRealmInSight, isResident, type Visible } from "./visibility.js";
+import {
+  confined,
+  EVERYTHING,
+  inRealms,
+  isKnown,
+  isRealmInSight,
+  isResident,
+  isVerified,
+  type Visible,
+} from "./visibility.js";
 
 type NameColumn = "display_name" | "name_reading" | "name_key" | "reading_key";
 
@@ -83,14 +92,26 @@ export function personColumns(record: string, visible: Visible): string {
     ${ofResident(visible, instant("canonical.bond_at"))} as "bondAt", ${instant("canonical.erased_at")} as "erasedAt"`;
 }
 
+const HANDLE_KEYS = "unnest($1::text[], $2::text[]) with ordinality key(namespace, id, n)";
+
 /**
- * Keys given as two arrays, each with its `claim`, and the `record` and `canonical` of its holder.
- * A confined caller has still to check that the link or the account is its own.
+ * Keys given as two arrays, each with its `claim`, and the `record` and `canonical` of its holder. A confined caller finds
+ * people only by its own links, and has still to check that an account is its own.
  */
 export function claimsOf(visible: Visible, kind: "link" | "account"): string {
-  return `unnest($1::text[], $2::text[]) with ordinality key(namespace, id, n),
-    ${rowsOf(visible, "claim", "claim", `digest = identity.claim_digest('${kind}', key.namespace, key.id)`)},
-    ${personOf(visible, "claim.principal_id")}`;
+  const asked = `l.external_id = key.id and l.provider = key.namespace and l.ended_at is null and ${isVerified(visible, "l")}`;
+  const claim =
+    kind === "link" && visible.realms
+      ? `lateral (select principal_id from ${rowsOf(visible, "identity_external_link", "l", asked)}
+          where ended_at is null order by local_to is not null, linked_at, link_id limit 1) claim`
+      : rowsOf(visible, "claim", "claim", `digest = identity.claim_digest('${kind}', key.namespace, key.id)`);
+  return `${HANDLE_KEYS}, ${claim}, ${personOf(visible, "claim.principal_id")}`;
+}
+
+/** Every present and former name of a person, as JSON. It is for deciding who someone is, and never for an answer. */
+export function allNamesOf(canonicalId: string): string {
+  return `array_to_json(array(select json_build_object('displayName', display_name, 'nameReading', name_reading)
+    from ${ownedBy(EVERYTHING, canonicalId, "person_name", "had")} where realm_key is null or former_at is not null))`;
 }
 
 export const PERSON_KEYS = "unnest($1::uuid[]) with ordinality key(id, n)";

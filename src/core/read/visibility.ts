@@ -98,11 +98,16 @@ export function isOwnEvent(visible: Visible, event: string): string {
   return `${inRealms(visible, `${event}.realm_keys`)} and ${isAboutKnown(visible, event)}`;
 }
 
+/** A local link is verified only for a caller who has no realm beyond its writer's: one village must not speak for another. */
+export function isVerified({ realms }: Visible, link: string): string {
+  return realms ? `(${link}.verified or (${link}.local_to @> ${realms}) is true)` : `${link}.verified`;
+}
+
 /** Narrows `rows`, a query of one table, to those of a confined caller's realms. A link lasts as long as their vouch. */
 export function confined(visible: Visible, table: string, rows: string): string {
   if (!visible.realms) return rows;
   if (table === "identity_external_link") {
-    return `select link_id, zone, principal_id, provider, external_id, verified, clearance,
+    return `select link_id, zone, principal_id, provider, external_id, ${isVerified(visible, "link")} as verified, clearance, local_to,
         vouch.since as linked_at, least(ended_at, vouch.until) as ended_at
       from (${rows}) link, lateral (
         select min(since) as since, nullif(max(coalesce(until, 'infinity')), 'infinity') as until

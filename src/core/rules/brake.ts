@@ -1,7 +1,4 @@
-const BRAKE_PEOPLE = 10;
-const BRAKE_SHARE = 1 / 5;
-
 /** Whether a change to `count` of `size` people is more likely a mistake than meant. */
 export function isMassChange(count: number, size: number): boolean {
-  return count > BRAKE_PEOPLE && count > size * BRAKE_SHARE;
+  return (count > 10 && count > size / 5) || (count > 3 && count > size / 3);
 }

@@ -3,7 +3,9 @@ import { AccessDenied } from "../../kernel/errors.js";
 import type { Sight } from "../access/caller.js";
 import { isLiveVerified } from "../model.js";
 import { getBondKind, type Place, type Registry } from "../registry/registry.js";
-import type { Confinement, PersonState } from "../write/state.js";
+import type { Confinement, Mark, PersonState } from "../write/state.js";
+
+export const MARKED_ELSEWHERE = "another realm has marked these two as different people";
 
 export function forbidden(why: string): AccessDenied {
   return new AccessDenied("FORBIDDEN", `This credential is confined to realms, and ${why}.`);
@@ -34,7 +36,7 @@ export function checkMaySetStatus(caller: Sight, person: PersonState): void {
   const isShared = ({ realmKeys }: Confinement): boolean =>
     realmKeys !== undefined && (realmKeys.length === 0 || !realmKeys.every((key) => isOwnRealm(caller, key)));
   const live = [
-    ...person.links.filter((link) => link.endedAt === null),
+    ...person.links.filter((link) => isLiveVerified(link) && !link.local),
     ...person.bindings.filter((binding) => binding.status !== "revoked"),
   ];
   if (live.some(isShared))
@@ -53,6 +55,14 @@ export function hasAccessIn(realmKey: string, person: PersonState): boolean {
   return [...person.links.filter(isLiveVerified), ...accounts].some((row) => row.realmKeys?.includes(realmKey));
 }
 
+export function marksBetween(one: PersonState, other: PersonState): Mark[] {
+  return one.marks.filter((mark) => other.records.some(({ id }) => mark.includes(id)));
+}
+
+export function isOwnMark(caller: Sight, [, , realmKey]: Mark): boolean {
+  return isOwnRealm(caller, realmKey);
+}
+
 /** A realm that knows both would find two of its people made one. */
 export function checkMayMerge(caller: Sight, first: PersonState, second: PersonState): void {
   for (const person of [first, second]) checkResident(caller, person);
@@ -60,6 +70,7 @@ export function checkMayMerge(caller: Sight, first: PersonState, second: PersonS
   if (realmsKnowing(first).some((key) => !isOwnRealm(caller, key) && theirs.includes(key))) {
     throw forbidden("another realm knows both of these people");
   }
+  if (!marksBetween(first, second).every((mark) => isOwnMark(caller, mark))) throw forbidden(MARKED_ELSEWHERE);
 }
 
 /** The realm that a confined caller's change to this person belongs to. */

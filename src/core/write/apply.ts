@@ -11,7 +11,7 @@ import { getRealm } from "../registry/registry.js";
 import type { Belonging } from "./changes.js";
 import type { Draft } from "./draft.js";
 import { nameRow, newNames, pastNames } from "./name-rows.js";
-import type { LinkState, NewOrigin, PersonState, RecordState } from "./state.js";
+import type { LinkState, Mark, NewOrigin, PersonState, RecordState } from "./state.js";
 
 export interface Decided {
   readonly draft: Draft;
@@ -59,12 +59,26 @@ function recordRow(record: RecordState, origin?: NewOrigin, municipalityId?: str
   };
 }
 
+function markRow([first_id, second_id, realm_key]: Mark): object {
+  return { first_id, second_id, realm_key };
+}
+
 /** In the order in which they are written. */
 function kindsOf({ features, settings: { oidc } }: Hub, draft: Draft): Kind[] {
   const { changes, registry, directoryZone } = draft;
-  function linkRow({ id, personId, provider, externalId, verified, clearance }: LinkState, personZone: Zone): object {
+  function linkRow(link: LinkState, personZone: Zone): object {
+    const { id, personId, provider, externalId, clearance, localTo } = link;
     const zone = provider === DIRECTORY_PROVIDER && directoryZone === "internal" ? "internal" : personZone;
-    return { link_id: id, zone, principal_id: personId, provider, external_id: externalId, verified, clearance };
+    return {
+      link_id: id,
+      zone,
+      principal_id: personId,
+      provider,
+      external_id: externalId,
+      verified: link.verified && !link.local,
+      local_to: localTo,
+      clearance,
+    };
   }
   function belongingRow({ recordId, itemId, realmKey, zone }: Omit<Belonging, "itemId"> & { itemId?: string }): object {
     // A realm that is out of a confined caller's sight is the one that the person leaves, whose zone is theirs.
@@ -101,8 +115,8 @@ function kindsOf({ features, settings: { oidc } }: Hub, draft: Draft): Kind[] {
       service_uid: serviceUid,
       status,
     })),
-    kind("marks", changes.marks, ([first_id, second_id]) => ({ first_id, second_id })),
-    kind("unmarks", changes.unmarks, ([first_id, second_id]) => ({ first_id, second_id })),
+    kind("marks", changes.marks, markRow),
+    kind("unmarks", changes.unmarks, markRow),
     kind("keys", changes.keys, (key) => ({
       digest: key.digest,
       input_digest: key.inputDigest,

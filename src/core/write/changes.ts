@@ -1,6 +1,6 @@
 import type { Turn } from "../feature.js";
 import type { Names, Zone } from "../model.js";
-import type { BindingState, LinkState, NewOrigin, PersonState, RecordState, Target, UsedKey } from "./state.js";
+import type { BindingState, LinkState, Mark, NewOrigin, PersonState, RecordState, Target, UsedKey } from "./state.js";
 
 /** A link or a record, by `itemId`, and a realm. `zone` is that of its person. */
 export interface Belonging {
@@ -29,8 +29,8 @@ export class Changes {
   /** Vouches for links, and records registered through a realm. */
   readonly belongings: Belonging[] = [];
   readonly withdrawals: Belonging[] = [];
-  readonly marks: string[][] = [];
-  readonly unmarks: (readonly [string, string])[] = [];
+  readonly marks: Mark[] = [];
+  readonly unmarks: Mark[] = [];
   readonly keys: UsedKey[] = [];
   /** `reason` stands in for the command's own, which may name the person. */
   readonly erasures: { readonly id: string; readonly reason: string | null }[] = [];

@@ -5,6 +5,7 @@ import type { ChannelHandle } from "../../kernel/identifier.js";
 import { limits } from "../../kernel/limits.js";
 import { parsePersonId } from "../../kernel/person-id.js";
 import type { Caller } from "../access/caller.js";
+import type { Hub } from "../hub.js";
 import { DIRECTORY_PROVIDER } from "../join.js";
 import {
   type BindingStatus,
@@ -26,6 +27,7 @@ import {
   claimKey,
   type LinkState,
   type Loaded,
+  type Mark,
   type NewLink,
   type NewOrigin,
   type PersonState,
@@ -70,23 +72,27 @@ export class Draft {
   /** Each identifier and idempotency key that it has looked at, with the record that holds it now. */
   readonly claims = new Map<string, string | null>();
   readonly registry: Registry;
+  readonly directoryZone: Zone;
   readonly seesDirectory: boolean;
   /** The realm that what is written belongs to. A registration names it. Without one, it is each person's current realm. */
   realmKey: string | undefined;
 
   constructor(
-    private readonly loaded: Loaded,
+    private readonly hub: Pick<Hub, "directory" | "settings">,
+    readonly loaded: Loaded,
     readonly caller: Caller,
-    readonly directoryZone: Zone,
   ) {
     this.registry = loaded.registry;
-    this.seesDirectory = seesDirectory(caller, directoryZone);
+    this.directoryZone = hub.directory.zone;
+    this.seesDirectory = seesDirectory(caller, this.directoryZone);
   }
 
-  /** Of the links that this draft adds. */
-  get trust(): Trust {
-    const { caller, registry, realmKey } = this;
-    return caller.realmKeys && getRealm(registry, realmKey ?? "").zone === "external" ? "confined" : caller.clearance;
+  /** How far a link that this draft adds is trusted. A confined caller never says whose a staff token is. */
+  trustOf({ channel, localTo }: NewLink): Trust {
+    const { caller, registry, realmKey = "" } = this;
+    if (!caller.realmKeys) return caller.clearance;
+    const isOuter = getRealm(registry, realmKey).zone === "external";
+    return isOuter || localTo || channel === this.hub.settings.oidc?.provider ? "confined" : caller.clearance;
   }
 
   /** A loaded record, whatever the caller may see. */
@@ -122,13 +128,27 @@ export class Draft {
     return target;
   }
 
-  /** Who holds a link, verified and live. The command's concerns must name it, as they must an account or a key. */
+  /** Who holds a link that is live, and verified for everyone. The command's concerns must name it, as they must an account or a key. */
   linkHolder({ channel, externalId }: ChannelHandle): LinkHolder | null {
     const target = this.holder(claimKey("link", channel, externalId));
     const link = target?.person.links.find(
-      (one) => one.externalId === externalId && one.provider === channel && isLiveVerified(one),
+      (one) => one.externalId === externalId && one.provider === channel && isLiveVerified(one) && !one.local,
     );
     return target && link ? { ...target, link } : null;
+  }
+
+  /** Everyone who had it as a live local link when they were loaded. */
+  localHolders({ channel, externalId }: ChannelHandle): LinkHolder[] {
+    const key = claimKey("link", channel, externalId);
+    // Two commands that each add one must not share a commit.
+    this.holder(key);
+    return (this.loaded.localHolders.get(key) ?? []).flatMap((recordId) => {
+      const target = this.find(recordId) as Target;
+      const same = target.person.links.filter((one) => one.externalId === externalId && one.provider === channel);
+      return same.flatMap((link) =>
+        link.local && link.personId === recordId && !link.endedAt ? { ...target, link } : [],
+      );
+    });
   }
 
   accountHolder({ channel, externalId }: ChannelHandle): (Target & { readonly binding: BindingState }) | null {
@@ -170,6 +190,7 @@ export class Draft {
       bindings: [],
       marks: [],
       names,
+      allNames: [names],
       joined: false,
       unstoredJoin: null,
     };
@@ -230,11 +251,13 @@ export class Draft {
     return true;
   }
 
-  addLink({ person, record }: Target, link: NewLink, clearance: Trust = this.trust): LinkState {
+  addLink({ person, record }: Target, link: NewLink, clearance: Trust = this.trustOf(link)): LinkState {
     const isTheJoin = link.channel === DIRECTORY_PROVIDER && link.externalId === person.unstoredJoin?.directoryId;
     if (isTheJoin && link.verified) set(person, { unstoredJoin: null });
     this.storeJoin(person);
-    if (person.links.filter((one) => one.endedAt === null).length >= limits.rowsPerPerson) throw tooMany("links");
+    // Local links are counted apart, so that a village cannot use up the room of the person's own realm.
+    const alike = person.links.filter((one) => one.endedAt === null && one.local === Boolean(link.localTo));
+    if (alike.length >= limits.rowsPerPerson) throw tooMany("links");
     const added = this.attach(person, record.id, link, clearance);
     this.changes.newLinks.set(added, person);
     return added;
@@ -243,8 +266,14 @@ export class Draft {
   endLink(person: PersonState, link: LinkState): void {
     this.storeJoin(person);
     if (!this.changes.newLinks.delete(link)) this.changes.endedLinks.push(link);
-    if (link.verified) this.claims.set(claimKey("link", link.provider, link.externalId), null);
     set(link, { endedAt: new Date().toISOString() });
+    if (!link.verified || link.local) return;
+    this.claims.set(claimKey("link", link.provider, link.externalId), null);
+    // The identifier may pass to someone else now, so no village may go on finding this person by it.
+    for (const copy of this.caller.realmKeys ? [] : person.links) {
+      const isCopy = copy.local && copy.provider === link.provider && copy.externalId === link.externalId;
+      if (isCopy && copy.endedAt === null) this.endLink(person, copy);
+    }
   }
 
   bind({ person, record }: Target, account: ChannelHandle, status: BindingStatus): BindingState {
@@ -275,17 +304,16 @@ export class Draft {
     set(binding, { status });
   }
 
+  /** The mark belongs to a realm, as a link does. */
   markDistinct(...pair: [Target, Target]): void {
     for (const { person } of pair) this.storeJoin(person);
-    this.changes.marks.push(pair.map(({ record }) => record.id).sort());
+    const [first, second] = pair[0].record.id < pair[1].record.id ? pair : [pair[1], pair[0]];
+    this.changes.marks.push([first.record.id, second.record.id, this.realmKey ?? first.person.canonical.realmKey]);
   }
 
-  /** Takes away every mark between two persons, and says whether there was any. */
-  unmarkDistinct(one: PersonState, other: PersonState): boolean {
-    const between = one.marks.filter((mark) => other.records.some(({ id }) => mark.includes(id)));
-    for (const person of between.length > 0 ? [one, other] : []) this.storeJoin(person);
-    this.changes.unmarks.push(...between);
-    return between.length > 0;
+  unmarkDistinct(pair: readonly PersonState[], marks: readonly Mark[]): void {
+    for (const person of pair) this.storeJoin(person);
+    this.changes.unmarks.push(...marks);
   }
 
   /** Stores a join that rests on a shared handle. Every change starts with this, so that none can break the join. */
@@ -304,19 +332,21 @@ export class Draft {
   }
 
   private attach(person: PersonState, personId: string, link: NewLink, clearance: Trust): LinkState {
-    const { channel: provider, externalId, verified } = link;
+    const { channel: provider, externalId, verified, localTo = null } = link;
     const added = {
       id: newId(),
       personId,
       provider,
       externalId,
       verified,
+      local: localTo !== null,
+      localTo,
       clearance,
       endedAt: null,
       visible: true,
     };
     set(person, { links: person.links.concat(added) });
-    if (verified) this.claims.set(claimKey("link", provider, externalId), personId);
+    if (verified && !localTo) this.claims.set(claimKey("link", provider, externalId), personId);
     return added;
   }
 }

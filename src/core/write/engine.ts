@@ -99,7 +99,7 @@ class Engine {
     const taken = new Set<string>();
     const writes = new Map<number, Decided>();
     const answers = requests.map(({ caller, command }, index): Answer => {
-      const draft = new Draft(loaded, caller, hub.directory.zone);
+      const draft = new Draft(hub, loaded, caller);
       try {
         const write = decided(draft, command);
         const result = command.decide(draft, undefined);
@@ -137,7 +137,7 @@ class Engine {
       if (lockFirst.length > 0) await lock(sql, lockFirst);
       const view = command.directory ?? hub.directory.local;
       const loaded = await load(hub, sql, caller, [command.concerns], view);
-      const draft = new Draft(loaded, caller, hub.directory.zone);
+      const draft = new Draft(hub, loaded, caller);
       const write = decided(draft, command);
       const facts = await command.facts?.(sql, draft, joinOver(sql, loaded.persons, view, hub.directory.zone));
       const result = command.decide(draft, facts as Facts);

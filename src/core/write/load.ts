@@ -6,11 +6,11 @@ import { readPersonId } from "../../kernel/person-id.js";
 import type { Sight } from "../access/caller.js";
 import type { Hub } from "../hub.js";
 import { Join } from "../join.js";
-import { isLiveVerified, type Zone } from "../model.js";
+import type { Zone } from "../model.js";
 import type { DirectoryView } from "../ports/directory.js";
 import { findHolders, LINK_ORDER, listLinks } from "../read/queries.js";
-import { membersOf, nameOf, ownedBy, rowsOf } from "../read/sql.js";
-import { belongs, EVERYTHING, inRealms, isKnown, perSight, type Visible } from "../read/visibility.js";
+import { allNamesOf, membersOf, nameOf, ownedBy, rowsOf } from "../read/sql.js";
+import { belongs, EVERYTHING, inRealms, isKnown, isVerified, perSight, type Visible } from "../read/visibility.js";
 import { type Registry, registryColumns } from "../registry/registry.js";
 import { type Concerns, claimKey, type Loaded, type PersonState, type UsedKey } from "./state.js";
 
@@ -46,13 +46,16 @@ const LOAD = perSight(
         select unnest($1::uuid[]) union all select principal_id from used union all
         select claim.principal_id from unnest($2::text[], $3::text[], $4::text[]) asked (kind, namespace, id),
           ${rowsOf(EVERYTHING, "claim", "claim", "digest = identity.claim_digest(kind, namespace, id)")}
+        union all select l.principal_id from unnest($3::text[], $4::text[]) asked (namespace, id),
+          ${rowsOf(EVERYTHING, "identity_external_link", "l", "external_id = id and local_to is not null")}
+        where provider = namespace and ended_at is null
       ) concerned (id), ${rowsOf(EVERYTHING, "principal", "record", "principal_id = concerned.id")}
     )
-    select ${registryColumns(visible)},
+    select ${registryColumns(visible)}, array(select distinct unnest(services) from identity.realm) as "listedServices",
       ${list(`select digest, input_digest as "inputDigest", principal_id as "recordId" from used`)} as keys,
       ${list(`select (select version from identity.person_version(${PERSON})),
         json_build_object('displayName', ${nameOf("canonical", "display_name", visible)},
-          'nameReading', ${nameOf("canonical", "name_reading", visible)}) as names,
+          'nameReading', ${nameOf("canonical", "name_reading", visible)}) as names, ${allNamesOf(PERSON)} as "allNames",
         ${visible.realms ? keptNamesColumn(visible) : ""}
         ${list(`select r.principal_id as id, r.zone, status, status_via as "statusVia", status_before_merge as "statusBeforeMerge",
             merged_into_id as "mergedIntoId", current_realm_key as "realmKey", bond_code as "bondCode", display_name as "displayName",
@@ -60,13 +63,14 @@ const LOAD = perSight(
             erased_at is not null as erased, member.known_to as "knownTo", ${visible("r")} and ${isKnown(visible, PERSON)} as visible
             ${visible.realms ? `, ${visible("r")} as "inZone"` : ""}
           from ${ownedBy(EVERYTHING, PERSON, "identity_hub", "r")} order by created_at, r.principal_id`)} as records,
-        ${list(`select link_id as id, l.principal_id as "personId", provider, external_id as "externalId", verified, clearance,
+        ${list(`select link_id as id, l.principal_id as "personId", provider, external_id as "externalId", clearance,
+            ${isVerified(visible, "l")} as verified, local_to is not null as local, local_to as "localTo",
             ended_at as "endedAt", ${sightColumns(visible, "l", "link_id")}
           from ${ownedBy(EVERYTHING, PERSON, "identity_external_link", "l")} order by ${LINK_ORDER}`)} as links,
         ${list(`select binding_id as id, b.principal_id as "personId", service, service_uid as "serviceUid", status,
             ${sightColumns(visible, "b", "binding_id")}
           from ${ownedBy(EVERYTHING, PERSON, "service_binding", "b")} order by bound_at`)} as bindings,
-        array_to_json(array(select json_build_array(first_id, second_id) from ${membersOf(EVERYTHING, PERSON)},
+        array_to_json(array(select json_build_array(first_id, second_id, realm_key) from ${membersOf(EVERYTHING, PERSON)},
           ${rowsOf(EVERYTHING, "distinct_pair", "mark", "member.principal_id in (first_id, second_id)")})) as marks
         from person, ${rowsOf(EVERYTHING, "identity_hub", "canonical", `principal_id = ${PERSON}`)}`)} as persons`,
 );
@@ -106,11 +110,15 @@ export async function load(
   ];
 
   const holders = new Map<string, string>();
+  const localHolders = new Map<string, string[]>();
   const keys = new Map<string, UsedKey>();
   const loaded: PersonState[] = [];
   for (let start = 0; ; ) {
     const some = columns.map((column) => column.slice(start, start + KEYS_PER_STATEMENT));
-    const found = await queryOne<Registry & { keys: UsedKey[]; persons: PersonRow[] }>(sql, ...LOAD(sight, some));
+    const found = await queryOne<Registry & { listedServices: string[]; keys: UsedKey[]; persons: PersonRow[] }>(
+      sql,
+      ...LOAD(sight, some),
+    );
     for (const key of found.keys) keys.set(key.digest, key);
     for (const row of found.persons) {
       const canonical = row.records.find((record) => record.status !== "merged");
@@ -118,8 +126,10 @@ export async function load(
       const person = Object.assign(row, { canonical, joined: false, unstoredJoin: null });
       loaded.push(person);
       for (const { id } of row.records) persons.set(id, person);
-      for (const link of row.links.filter(isLiveVerified)) {
-        holders.set(claimKey("link", link.provider, link.externalId), link.personId);
+      for (const link of row.links.filter(({ endedAt }) => endedAt === null)) {
+        const key = claimKey("link", link.provider, link.externalId);
+        if (link.local) localHolders.set(key, [...(localHolders.get(key) ?? []), link.personId]);
+        else if (link.verified) holders.set(key, link.personId);
       }
       for (const { service, serviceUid, status, personId } of row.bindings) {
         if (status !== "revoked") holders.set(claimKey("account", service, serviceUid), personId);
@@ -128,7 +138,7 @@ export async function load(
     start += KEYS_PER_STATEMENT;
     if (columns.some((column) => column.length > start)) continue;
     await Promise.all(loaded.map((person) => noteJoin(person, join)));
-    return { registry: found, persons, holders, keys, enrolled };
+    return { registry: found, persons, holders, localHolders, keys, listedServices: found.listedServices, enrolled };
   }
 }
 

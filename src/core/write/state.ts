@@ -32,8 +32,13 @@ export interface RecordState extends Names, Pick<Confinement, "inZone"> {
 /** An erased person's identifiers are null, but no command gets as far as to read them. */
 export interface LinkState extends Omit<ExternalLink, "linkedAt">, Confinement {
   readonly externalId: string;
+  /** The realms of a local link's writer. None for an address that its writer verified, but that someone else holds. */
+  readonly localTo: readonly string[] | null;
   readonly visible: boolean;
 }
+
+/** Two records, the lower id first, and the realm that says that they are different people. */
+export type Mark = readonly [firstId: string, secondId: string, realmKey: string];
 
 export interface BindingState extends Confinement {
   readonly id: string;
@@ -54,9 +59,11 @@ export interface PersonState {
   readonly links: readonly LinkState[];
   readonly bindings: readonly BindingState[];
   /** The pairs of records marked as different people, of which one is this person's. */
-  readonly marks: readonly (readonly [string, string])[];
+  readonly marks: readonly Mark[];
   /** What a read shows, which may be borrowed from a merged record. */
   readonly names: Names;
+  /** Present and former, whatever the caller may see. */
+  readonly allNames: readonly Names[];
   /** The names that a confined caller's realms keep for when the person lives elsewhere, oldest first. */
   readonly keptNames?: readonly (Names & { readonly realmKey: string })[];
   /** Whether the person is joined to a directory record. */
@@ -73,6 +80,7 @@ export interface Target {
 
 export interface NewLink extends ChannelHandle {
   readonly verified: boolean;
+  readonly localTo?: readonly string[];
 }
 
 export interface NewOrigin {
@@ -104,7 +112,11 @@ export interface Loaded {
   readonly persons: ReadonlyMap<string, PersonState>;
   /** The record that holds each live verified link and each account not revoked, by `claimKey`. */
   readonly holders: ReadonlyMap<string, string>;
+  /** The records that have each live local link, by `claimKey`. */
+  readonly localHolders: ReadonlyMap<string, readonly string[]>;
   readonly keys: ReadonlyMap<string, UsedKey>;
+  /** The services that some realm lists, whatever the caller may see. */
+  readonly listedServices: readonly string[];
   /** The canonical id behind each directory id that was asked for, where there is one. */
   readonly enrolled: ReadonlyMap<string, string | null>;
 }

@@ -30,7 +30,7 @@ export async function writeTogether(hub: Hub, sql: Sql, errands: readonly Errand
       alike.map(({ command }) => command.concerns),
     );
     for (const errand of alike) {
-      const draft = new Draft(loaded, errand.caller, hub.directory.zone);
+      const draft = new Draft(hub, loaded, errand.caller);
       try {
         errand.command.decide(draft, undefined);
         if (draft.changes.count > 0) writes.push({ draft, reason: errand.command.reason ?? null, via: undefined });

@@ -1,7 +1,7 @@
 import { operation } from "../../core/access/gate.js";
 import { attachLinks } from "../../core/commands/links.js";
 import type { Acting } from "../../core/hub.js";
-import { DIRECTORY_PROVIDER, type RecordMatch } from "../../core/join.js";
+import { DIRECTORY_PROVIDER, mayBe, type RecordMatch } from "../../core/join.js";
 import type { DirectoryRecord } from "../../core/ports/provider.js";
 import type { WikiContents } from "../../core/ports/wiki.js";
 import type { Place } from "../../core/registry/registry.js";
@@ -42,7 +42,9 @@ function personFor(draft: Draft, record: DirectoryRecord, { joinedId, sharers }:
   const displayName = record.displayName && [...record.displayName].slice(0, limits.nameLength).join("");
   const names = { displayName, nameReading: null };
   if (joinedId === null) {
-    const inTheWay = sharers.filter((one) => one.status === "blocked" || isTrusted(one, draft.directoryZone));
+    const inTheWay = sharers.filter(
+      (one) => one.status === "blocked" || (isTrusted(one, draft.directoryZone) && mayBe(record, one)),
+    );
     if (inTheWay.length === 0) return draft.create(place, { issuer: "directory", ref: null }, names);
     const ids = [...new Set(inTheWay.map((one) => one.canonicalId))].join(", ");
     throw new Refusal(

@@ -7,6 +7,8 @@ export const importFeature: Feature = {
     import_row: {
       personal: {
         columns: [
+          "name",
+          "reading",
           "name_digest",
           "reading_digest",
           "email_digest",
@@ -20,7 +22,7 @@ export const importFeature: Feature = {
       },
       other: "link_id zone principal_id has_left absent returned email_link_id binding_id",
     },
-    // It is made by an erasure, and goes when the id leaves the file.
+    // It is made by an erasure, and goes when a complete list lacks the id.
     erased_row: { personal: { columns: ["digest"], erasure: "special" }, other: "source key" },
     source: { other: "name realm_key bond_code return_leavers reading" },
     source_run: { other: "run_id source at actor file_digest counts" },
@@ -34,7 +36,7 @@ export const importFeature: Feature = {
   linksReplaced: `update identity.import_row set email_link_id = new_id
     from unnest($1::uuid[], $2::uuid[]) link (old_id, new_id) where email_link_id = old_id`,
   disclosure: {
-    importRows: `select r.principal_id as "personId", l.provider as source, l.external_id as id, has_left as "hasLeft",
+    importRows: `select r.principal_id as "personId", l.provider as source, l.external_id as id, has_left as "hasLeft", name, reading,
         family_name as "familyName", given_name as "givenName", former_name as "formerName", evidence,
         json_build_object('name', name_digest, 'reading', reading_digest, 'email', email_digest, 'login', login_digest) as digests
       from identity.import_row r join identity.identity_external_link l using (link_id)

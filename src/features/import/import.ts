@@ -27,6 +27,13 @@ async function checkStillSaved(sql: Sql, name: string, saved: Source | null): Pr
   if (JSON.stringify(await findSource(sql, name)) !== JSON.stringify(saved)) throw rejected(problem("SOURCE_CHANGED"));
 }
 
+function checkNamedIds({ rows }: StaffList, { newPerson = [], samePerson = [] }: RunFlags): void {
+  for (const id of [...newPerson, ...samePerson]) {
+    if (!rows.some((row) => row.id === id)) throw rejected(problem("NO_SUCH_ROW", { id }));
+    if (newPerson.includes(id) && samePerson.includes(id)) throw rejected(problem("NEW_AND_SAME", { id }));
+  }
+}
+
 /** Brings the hub in line with a staff list, all or nothing. `file` is a path or bytes. A refused one throws `Rejected`. */
 export const importFile = operation(
   "provisioner",
@@ -39,9 +46,11 @@ export const importFile = operation(
     const source = sourceFrom(flags, saved, isNew);
     const isLater = flags.effective !== undefined && flags.effective > hub.clock.today();
     if (isLater && flags.move) throw rejected(problem("MOVE_LATER"));
+    if (isLater && flags.newPerson) throw rejected(problem("NEW_PERSON_LATER"));
     const { phoneRegion, oidc } = hub.settings;
     const list = await readStaffList(file, source.reading, flags.encoding === undefined, phoneRegion, flags.shape);
     flags.onRead?.(list);
+    checkNamedIds(list, flags);
     if (flags.complete && list.rows.length === 0 && !flags.force) throw rejected(problem("NO_ROWS"));
     const warning = isNew ? signInWarning(name, oidc?.provider) : null;
     async function run(own: RunFlags, counts?: Counts): Promise<ImportReport> {

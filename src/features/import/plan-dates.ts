@@ -47,7 +47,7 @@ export class DatedPlan {
 
   /** Gives the changes. A new person has no id in them. */
   decide(run: Run): Change[] {
-    const { list, due, missing, filed } = this.surveyed;
+    const { list, due, missing, retired, filed } = this.surveyed;
     const { complete, effective } = this.flags;
     const { clock } = this.acting.hub;
     const isLater = effective !== undefined && effective > clock.today();
@@ -59,7 +59,7 @@ export class DatedPlan {
       changes.push({ row: row.row || null, personId, ...change });
     }
 
-    const absent = complete ? missing : [];
+    const absent = [...retired.values(), ...(complete ? missing : [])];
     for (const row of [...list.rows, ...absent]) {
       const state = stateOf(row);
       if (!state) continue;

@@ -1,15 +1,18 @@
 // The second pass: each row finds or becomes a person, who gets what the row newly says.
 
+import { namedAs } from "../../core/commands/matching.js";
 import { isLiveVerified, type Names } from "../../core/model.js";
 import type { Place } from "../../core/registry/registry.js";
 import { getBondKind } from "../../core/registry/registry.js";
 import { filledNames } from "../../core/rules/names.js";
 import { promoted } from "../../core/rules/promotion.js";
+import { isSamePerson } from "../../core/rules/same-person.js";
 import { isTrusted } from "../../core/rules/trust.js";
-import type { Target } from "../../core/write/state.js";
+import type { LinkState, Target } from "../../core/write/state.js";
 import { splitName } from "../../kernel/name-parts.js";
 import { isLeaver, type Votes, voteOf } from "./leavers.js";
 import { problem } from "./problems.js";
+import { namedInRow } from "./reused-ids.js";
 import { blankState, differs, digestOf, namePartsOf } from "./row-state.js";
 import type { Match, Run } from "./run.js";
 import type { StaffRow } from "./staff-list.js";
@@ -22,11 +25,16 @@ function namesOf(row: StaffRow): Names {
  * The holder of a new row's email, where that is enough to say that they are the row's person. A leaver's
  * address may have passed to someone else, so a row that has left matches nobody.
  */
-function matchByEmail(run: Run, { email, left, waits }: StaffRow): Target | null {
+function matchByEmail(run: Run, row: StaffRow): Target | null {
+  const { email, left, waits } = row;
   if (!email || (left && !waits) || run.sharedEmails.has(email)) return null;
   const holder = run.draft.linkHolder({ channel: "email", externalId: email });
-  const hasAnotherId = holder?.person.links.some((link) => link.provider === run.source && isLiveVerified(link));
-  return holder && isTrusted(holder.link, "internal") && !hasAnotherId ? holder : null;
+  if (!holder || !isTrusted(holder.link, "internal")) return null;
+  const { person } = holder;
+  const isOtherId = (link: LinkState): boolean => isLiveVerified(link) || run.draft.changes.endedLinks.includes(link);
+  const hasOtherId = person.links.some((link) => link.provider === run.source && isOtherId(link));
+  const needsSameName = person.canonical.status !== "active";
+  return isSamePerson({ ...namedAs(run.draft, person), hasOtherId, needsSameName }, namedInRow(row)) ? holder : null;
 }
 
 function admit(run: Run, row: StaffRow, place: Place): Match {
@@ -83,16 +91,18 @@ function planNames(run: Run, row: StaffRow, { person, record, state }: Match): v
     run.draft.changes.formerNames.push({ person, record, name: row.formerName, inFull });
   }
   if (row.formerName !== undefined) state.formerName = row.formerName;
-  if (row.name) state.nameDigest = digestOf(row.name);
-  if (row.reading) state.readingDigest = digestOf(row.reading);
+  if (row.name) Object.assign(state, { name: row.name, nameDigest: digestOf(row.name) });
+  if (row.reading) Object.assign(state, { reading: row.reading, readingDigest: digestOf(row.reading) });
   run.draft.rename(person, filledNames(person.names, namesOf(row), replaces));
 }
 
-function planEmailLink(run: Run, row: StaffRow, match: Match): void {
+/** Call it once the statuses are settled. `given` holds the address links that sources gave, which a leaver gives up to a newcomer. */
+export function planEmailLink(run: Run, row: StaffRow, match: Match, given: ReadonlySet<string>): void {
+  const { draft } = run;
   const { person, state } = match;
-  if (!row.email) return;
+  if (!row.email || state.returned) return;
   const handle = { channel: "email", externalId: row.email };
-  const holder = run.draft.linkHolder(handle);
+  let holder = draft.linkHolder(handle);
   if (run.sharedEmails.has(row.email)) {
     const code = holder?.person === person ? "SHARED_EMAIL_KEPT" : "SHARED_EMAIL";
     run.warn(row, "email", problem(code, { text: row.email }));
@@ -102,14 +112,21 @@ function planEmailLink(run: Run, row: StaffRow, match: Match): void {
   state.emailDigest = digestOf(row.email);
   if (holder?.person === person) return;
 
+  if (holder?.person.canonical.status === "inactive" && given.has(holder.link.id) && (row.waits || !state.hasLeft)) {
+    // The leaver keeps it as evidence, so that the pair is suggested.
+    run.warn(row, "email", problem("EMAIL_TAKEN_OVER", { text: row.email, personId: holder.person.canonical.id }));
+    draft.endLink(holder.person, holder.link);
+    draft.addLink(holder, { ...handle, verified: false });
+    holder = null;
+  }
   const unverified = person.links.find(({ id, endedAt }) => id === state.emailLinkId && endedAt === null);
   if (holder) {
     const code = isTrusted(holder.link, "internal") ? "EMAIL_HELD" : "EMAIL_CLAIMED";
     run.warn(row, "email", problem(code, { text: row.email, personId: holder.person.canonical.id }));
     if (unverified) return;
   }
-  if (unverified) run.draft.endLink(person, unverified);
-  state.emailLinkId = run.draft.addLink(match, { ...handle, verified: !holder }).id;
+  if (unverified) draft.endLink(person, unverified);
+  state.emailLinkId = draft.addLink(match, { ...handle, verified: !holder }).id;
 }
 
 function planLogin(run: Run, row: StaffRow, match: Match): void {
@@ -126,15 +143,14 @@ function planLogin(run: Run, row: StaffRow, match: Match): void {
   state.bindingId = run.draft.bind(match, account, "active").id;
 }
 
-export function planRow(run: Run, row: StaffRow, place: Place): void {
+export function planRow(run: Run, row: StaffRow, place: Place): Match {
   const known = run.known.get(row);
   const isRehired = known?.state.returned && !voteOf(row, known.state, run.list).hasLeft;
   if (known && isRehired) Object.assign(known.state, { returned: false, emailDigest: null, loginDigest: null });
   if (known && (isRehired || known.state.linkId !== run.earlier.get(row.id)?.linkId)) promote(run, row, known, place);
   const match = known ?? admit(run, row, place);
   planNames(run, row, match);
-  if (match.state.returned) return;
-  planEmailLink(run, row, match);
   // An account of someone inactive would be listed among those to revoke.
-  if (!row.waits) planLogin(run, row, match);
+  if (!row.waits && !match.state.returned) planLogin(run, row, match);
+  return match;
 }

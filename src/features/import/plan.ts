@@ -11,11 +11,12 @@ import { brake, checkIdColumn, checkLeadingZeros, checkNobodyIsSwapped } from ".
 import { loadVotes, settleStatuses, type Votes } from "./leavers.js";
 import { DatedPlan } from "./plan-dates.js";
 import { planEvidence } from "./plan-evidence.js";
-import { moveRow, planRow } from "./plan-row.js";
+import { moveRow, planEmailLink, planRow } from "./plan-row.js";
 import { problem } from "./problems.js";
 import { type Change, type Counts, finding, type ImportReport, Rejected } from "./report.js";
 import { type Homes, loadHomes } from "./returning.js";
-import { type RowState, saveStates, takeTurn } from "./row-state.js";
+import { checkIdsAreNotReused, retire } from "./reused-ids.js";
+import { loadGivenEmails, type RowState, saveStates, takeTurn } from "./row-state.js";
 import { IMPORT, Run } from "./run.js";
 import { recordRun } from "./runs.js";
 import { type Source, saveSource } from "./saved-sources.js";
@@ -36,9 +37,11 @@ export interface Job {
   readonly flags: RunFlags;
   readonly surveyed: Survey;
   readonly dated: DatedPlan;
+  /** Other rows have been checked for a reused id already. */
+  readonly isFile?: boolean;
 }
 
-export type Facts = readonly [Votes, Homes];
+export type Facts = readonly [Votes, Homes, givenEmails: ReadonlySet<string>];
 
 function handlesOf(rows: readonly StaffRow[], channel: string, field: "id" | "email" | "login"): ChannelHandle[] {
   return rows.flatMap(({ [field]: externalId }) => (externalId ? { channel, externalId } : []));
@@ -67,20 +70,27 @@ function reportOf(
   return { ...counts, warnings: run.warnings.sort(byRow), errors: run.errors, ...(flags.dryRun && { changes }) };
 }
 
-function decideImport(draft: Draft, [votes, homes]: Facts, { surveyed, source, flags, dated }: Job): Planned {
-  const { list, states, due, missing, elsewhere } = surveyed;
+function decideImport(
+  draft: Draft,
+  [votes, homes, given]: Facts,
+  { surveyed, source, flags, dated, isFile }: Job,
+): Planned {
+  const { list, states, due, missing, retired, elsewhere } = surveyed;
   const place = getPlace(draft.registry, source);
   draft.realmKey = place.realm.key;
   const run = new Run(draft, list, source.name, states);
+  retire(run, retired, votes);
   for (const row of flags.complete ? [...due, ...missing] : due) withdraw(run, row);
   checkLeadingZeros(run, due);
   checkNobodyIsSwapped(run, due);
+  if (isFile) checkIdsAreNotReused(run, flags.samePerson ?? []);
   findSharedEmails(run, due);
   // Leavers go last, so that a login id in two rows goes to the one who is still here.
-  for (const row of due) if (!row.left) planRow(run, row, place);
-  for (const row of due) if (row.left) planRow(run, row, place);
+  const inOrder = [...due.filter(({ left }) => !left), ...due.filter(({ left }) => left)];
+  const matches = inOrder.map((row) => [row, planRow(run, row, place)] as const);
   for (const row of due) planEvidence(run, row);
   settleStatuses(run, votes, homes);
+  for (const [row, match] of matches) planEmailLink(run, row, match, given);
   if (flags.move) for (const row of elsewhere) moveRow(run, row, place, votes);
 
   const updates = [...run.updates(), ...dated.decide(run)];
@@ -102,7 +112,8 @@ export function commandFor(sql: Sql, job: Job): Command<Planned, Facts> {
   const { name } = source;
   const { due, missing } = job.surveyed;
   const concerned = flags.complete ? [...due, ...missing] : due;
-  const links = [...handlesOf(concerned, name, "id"), ...handlesOf(due, "email", "email")];
+  const emails = handlesOf(due, "email", "email");
+  const links = [...handlesOf(concerned, name, "id"), ...emails];
   return {
     concerns: { links, accounts: handlesOf(due, name, "login") },
     via: IMPORT,
@@ -112,7 +123,12 @@ export function commandFor(sql: Sql, job: Job): Command<Planned, Facts> {
       const personsOf = (rows: readonly StaffRow[]): PersonState[] =>
         handlesOf(rows, name, "id").flatMap((id) => draft.linkHolder(id)?.person ?? []);
       const leavers = concerned.filter(({ left }) => left && source.returnLeavers);
-      return [await loadVotes(sql, personsOf(concerned)), await loadHomes(sql, personsOf(leavers), draft.registry)];
+      const holders = emails.flatMap((email) => draft.linkHolder(email)?.person ?? []);
+      return [
+        await loadVotes(sql, personsOf(concerned)),
+        await loadHomes(sql, personsOf(leavers), draft.registry),
+        await loadGivenEmails(sql, holders),
+      ];
     },
     decide: (draft, facts) => decideImport(draft, facts, job),
     async save(_, { states, realm }) {
@@ -144,7 +160,13 @@ export async function planImport(
   if (!flags.dryRun) await takeTurn(sql);
   await checkSource(sql, source.name);
   const surveyed = await survey(sql, file, source, flags, day);
-  const job = { source, flags, surveyed, dated: await DatedPlan.load(acting, sql, source, surveyed, flags) };
+  const job = {
+    source,
+    flags,
+    surveyed,
+    isFile: true,
+    dated: await DatedPlan.load(acting, sql, source, surveyed, flags),
+  };
   const command = commandFor(sql, day > today && !flags.dryRun ? newcomersOnly(job) : job);
   return {
     ...command,
@@ -153,7 +175,7 @@ export async function planImport(
       await command.save?.(sql, planned);
       await forgetErasedRows(
         sql,
-        surveyed.erased.filter(({ id }) => (id === null && day === today) || flags.force),
+        surveyed.erased.filter(({ id }) => (id === null && flags.complete && day === today) || flags.force),
       );
       // Last, because these hold the audit log's lock.
       await saveSource(sql, { ...source, reading: { ...source.reading, idColumn: file.headers.id } });

@@ -45,6 +45,9 @@ export const MESSAGES = {
   BAD_ENCODING: (v: Of<"text">) => `--encoding takes a WHATWG label, such as utf-8, shift_jis, windows-1252 or euc-kr, not ${quote(v.text)}.`,
   PASSWORD_COLUMN: () => "A password column is never imported.",
   MOVE_LATER: () => "--move cannot wait for a later day. Give it to the import on that day.",
+  NEW_PERSON_LATER: () => "--new-person cannot wait for a later day. Give it to the import on that day.",
+  NO_SUCH_ROW: (v: Of<"id">) => `No row has the id ${quote(v.id)}, which --new-person or --same-person names.`,
+  NEW_AND_SAME: (v: Of<"id">) => `${quote(v.id)} is in both --new-person and --same-person.`,
 
   // The source
   SOURCE_NOT_SAVED: (v: Of<"source">) => `No source ${v.source} is saved. Give --realm and --bond this once, or see \`identity-hub source list\`.`,
@@ -124,6 +127,7 @@ export const MESSAGES = {
   SWAPPED_NAME_AND_LOGIN: swapped("name and login id"),
   SWAPPED_NAME: swapped("name"),
   SWAPPED_EMAIL: swapped("email"),
+  ID_REUSED: (v: Of<"id" | "text" | "was">) => `The id ${quote(v.id)} was ${quote(v.was)}, and is now ${quote(v.text)}. If it has passed to someone else, give --new-person ${quote(v.id)}. If this is the same person, give --same-person ${quote(v.id)}.`,
   ID_CLAIMED: (v: Of<"id" | "personId">) => `An external caller linked the id ${quote(v.id)} to ${v.personId}. End that link first.`,
   MATCH_NOT_ACTIVE: (v: Of<"personId" | "status">) => `This is ${v.personId}, who is ${v.status} and stays so.`,
   NAME_PART_BLANK: (v: Of<"text">) => `One part of the name is now blank, which leaves ${quote(v.text)}.`,
@@ -131,6 +135,7 @@ export const MESSAGES = {
   SHARED_EMAIL_KEPT: (v: Of<"text">) => `Several rows share ${quote(v.text)}. It stays linked to this person, who had it before.`,
   EMAIL_HELD: emailHeld(""),
   EMAIL_CLAIMED: emailHeld(" by an external caller"),
+  EMAIL_TAKEN_OVER: (v: Of<"text" | "personId">) => `${quote(v.text)} has passed to this person from ${v.personId}, who is inactive. If they are one person, merge them.`,
   EMAIL_NOT_ENDED: () => "The earlier address was not unlinked: the person is blocked, or no import linked it.",
   LOGIN_TAKEN: (v: Of<"text" | "personId">) => `The login id ${quote(v.text)} is taken by ${v.personId}, and was not bound.`,
   STAYS_BLOCKED: (v: Of<"personId">) => `${v.personId} is blocked, and stays so.`,

@@ -19,7 +19,7 @@ export interface ReadOptions {
   readonly words?: ValueWords;
   readonly encoding?: string;
   readonly sheet?: string;
-  /** Makes an unknown status word an error. */
+  /** Makes errors of the brake, an unknown status word and a changed id column. */
   readonly strict?: boolean;
   /** The header that held the ids last time. */
   readonly idColumn?: string;
@@ -116,7 +116,7 @@ export function readOptions(flags: ReadFlags, saved: ReadOptions = {}): ReadOpti
     words: withWords(Object.fromEntries(kept), flags),
     encoding: flags.encoding ?? saved.encoding,
     sheet: flags.sheet ?? saved.sheet,
-    strict: flags.strict ?? saved.strict ?? false,
+    strict: flags.strict ?? saved.strict ?? true,
     dateOrder: flags.dateOrder ?? saved.dateOrder,
     ofFirstRelease: saved.ofFirstRelease,
     idColumn: map.id?.[0] ?? saved.idColumn,

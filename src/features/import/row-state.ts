@@ -3,7 +3,7 @@ import { hash } from "node:crypto";
 import type { Zone } from "../../core/model.js";
 import { ownedBy, personOf, rowsOf } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
-import type { LinkState, Target } from "../../core/write/state.js";
+import type { LinkState, PersonState, Target } from "../../core/write/state.js";
 import type { Sql } from "../../db/sql.js";
 import type { StaffRow } from "./staff-list.js";
 
@@ -24,6 +24,8 @@ export interface RowState {
   absent: boolean;
   /** Its person went back to an external realm on leaving, or stays where they were until their first day. */
   returned: boolean;
+  name: string | null;
+  reading: string | null;
   familyName: string | null;
   givenName: string | null;
   formerName: string | null;
@@ -54,6 +56,8 @@ const COLUMNS = Object.entries({
   hasLeft: "has_left boolean",
   absent: "absent boolean",
   returned: "returned boolean",
+  name: "name text",
+  reading: "reading text",
   familyName: "family_name text",
   givenName: "given_name text",
   formerName: "former_name text",
@@ -83,6 +87,8 @@ export function blankState({ person, record }: Target, link: LinkState): RowStat
     hasLeft: null,
     absent: false,
     returned: false,
+    name: null,
+    reading: null,
     familyName: null,
     givenName: null,
     formerName: null,
@@ -169,6 +175,15 @@ export async function saveStates(sql: Sql, states: readonly RowState[]): Promise
       [JSON.stringify(states.slice(start, start + ROWS_PER_STATEMENT))],
     );
   }
+}
+
+/** The ids of the address links that any source gave these people. */
+export async function loadGivenEmails(sql: Sql, persons: readonly PersonState[]): Promise<Set<string>> {
+  const rows = await sql.query<{ id: string }>(
+    `select email_link_id as id from unnest($1::uuid[]) id, ${rowsOf(EVERYTHING, "import_row", "r", "principal_id = id")}`,
+    [persons.flatMap(({ records }) => records.map((record) => record.id))],
+  );
+  return new Set(rows.map(({ id }) => id));
 }
 
 /** SQL for the `NameParts` that a row of this person gave with this very name, or null. */

@@ -61,14 +61,13 @@ export async function saveSource(
   );
 }
 
-/** A source that is added by hand is strict, unless the flags say otherwise. */
 export const addSource = operation(
   "operator",
   ({ hub, caller }: Acting<Storage>, flags: SourceFlags): Promise<Source> =>
     hub.database.transaction(async ({ sql }) => {
       const registry = await loadRegistry(sql, caller);
       const isNew = !registry.reservedProviders.includes(getSourceName(flags.source));
-      const source = sourceFrom({ ...flags, strict: flags.strict ?? true }, null, isNew);
+      const source = sourceFrom(flags, null, isNew);
       if (await findSource(sql, source.name)) {
         throw new Refusal(
           "INVALID_INPUT",

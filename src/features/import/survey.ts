@@ -19,6 +19,10 @@ export interface RunFlags {
   /** Makes a warning of the brake. Unlike `force`, it passes nothing else. */
   readonly passBrake?: boolean;
   readonly move?: boolean;
+  /** Known ids that now stand for someone else. */
+  readonly newPerson?: readonly string[];
+  /** Known ids whose new name is the same person's. */
+  readonly samePerson?: readonly string[];
   /** The day from which the list holds. */
   readonly effective?: Day;
   /** Gets what the run would change, before anything is written. It may throw, to stop the run. */
@@ -35,6 +39,8 @@ export interface Survey {
   readonly due: readonly StaffRow[];
   /** A row for each known id that the file lacks, and that had not left. */
   readonly missing: readonly StaffRow[];
+  /** By each id of --new-person: a row in which its earlier holder leaves. `states` has theirs under that row's id. */
+  readonly retired: ReadonlyMap<string, StaffRow>;
   /** Known rows whose people are in another realm. They are looked for only with --move or a new realm. */
   readonly elsewhere: ReadonlySet<StaffRow>;
   readonly erased: readonly ErasedRow[];
@@ -45,12 +51,22 @@ export async function survey(
   sql: Sql,
   file: StaffList,
   source: Source,
-  { move, force }: RunFlags,
+  { move, force, newPerson = [] }: RunFlags,
   day: Day,
   linkIds?: readonly string[],
 ): Promise<Survey> {
   const checksRealms = move || (await findSource(sql, source.name))?.realmKey !== source.realmKey;
   const states = await loadStates(sql, source.name, checksRealms, linkIds);
+  const retired = new Map<string, StaffRow>();
+  for (const row of file.rows.filter(({ id }) => newPerson.includes(id))) {
+    const state = states.get(row.id);
+    // A row that says nothing new has been given to its new person already.
+    if (!state || !(saysSomethingNew(row, state) || (state.hasLeft && row.left === false && !row.joined))) continue;
+    // No id in a file has a line break.
+    const leaving = { ...absentRow(`${row.id}\n`), email: null, login: null, leaves: null };
+    retired.set(row.id, leaving);
+    states.set(leaving.id, state).delete(row.id);
+  }
   const filed = new Map<StaffRow, StaffRow>();
   const rows = file.rows.map((given) => {
     // An id that was stored with a spreadsheet's apostrophe in front is still that row's.
@@ -75,6 +91,8 @@ export async function survey(
     if (move && elsewhere.has(row)) return true;
     return saysSomethingNew(row, state) || bearsOnLeaving(row, state, list) || repeated.has(row.email ?? "");
   });
-  const missing = [...states].flatMap(([id, { hasLeft }]) => (listed.has(id) || hasLeft ? [] : absentRow(id)));
-  return { list, filed, states, due, missing, elsewhere, erased };
+  const missing = [...states].flatMap(([id, { hasLeft }]) =>
+    listed.has(id) || hasLeft || retired.has(id.trimEnd()) ? [] : absentRow(id),
+  );
+  return { list, filed, states, due, missing, retired, elsewhere, erased };
 }

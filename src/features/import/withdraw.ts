@@ -9,8 +9,8 @@ import type { Match, Run } from "./run.js";
 import type { StaffRow } from "./staff-list.js";
 
 /** The person whom the row's id is linked to already, if any. */
-export function findKnown(run: Run, row: StaffRow): (Match & { readonly link: LinkState }) | null {
-  const holder = run.draft.linkHolder({ channel: run.source, externalId: row.id });
+export function findKnown(run: Run, row: StaffRow, id = row.id): (Match & { readonly link: LinkState }) | null {
+  const holder = run.draft.linkHolder({ channel: run.source, externalId: id });
   if (holder === null) return null;
   const earlier = run.earlier.get(row.id);
   const known = {
@@ -27,13 +27,13 @@ export function findKnown(run: Run, row: StaffRow): (Match & { readonly link: Li
  * Takes back the email and the login id that an import gave, where the row has since lost them.
  * The whole file goes through here before anything is given out, so that two rows can swap theirs.
  */
-export function withdraw(run: Run, row: StaffRow): void {
+export function withdraw(run: Run, row: StaffRow, linkedId = row.id): void {
   const { draft } = run;
-  const known = findKnown(run, row);
+  const known = findKnown(run, row, linkedId);
   if (known === null) return;
   const { person, link, state } = known;
   if (!isTrusted(link, "internal")) {
-    const claimed = problem("ID_CLAIMED", { id: row.id, personId: person.canonical.id });
+    const claimed = problem("ID_CLAIMED", { id: linkedId, personId: person.canonical.id });
     throw new Rejected([run.finding(row, "id", claimed)]);
   }
 
@@ -58,11 +58,13 @@ export function repeatedEmails(rows: readonly StaffRow[]): Set<string> {
   return repeated;
 }
 
-/** Two rows of one merged person may have the same address without sharing it. */
+/** Two rows of one merged person may have the same address without sharing it. Nor does a leaver share theirs with someone at work. */
 export function findSharedEmails(run: Run, rows: readonly StaffRow[]): void {
+  const hasLeft = (row: StaffRow): boolean => !row.waits && (row.left ?? run.earlier.get(row.id)?.hasLeft) === true;
+  const inUse = new Set(rows.flatMap((row) => (hasLeft(row) ? [] : row.email)));
   const owners = new Map<string, object>();
   for (const row of rows) {
-    if (!row.email) continue;
+    if (!row.email || (hasLeft(row) && inUse.has(row.email))) continue;
     const owner = run.known.get(row)?.person ?? row;
     if ((owners.get(row.email) ?? owner) !== owner) run.sharedEmails.add(row.email);
     owners.set(row.email, owner);

@@ -1,17 +1,17 @@
 import { operation } from "../../core/access/gate.js";
 import { getIdempotency, registerOnce } from "../../core/commands/idempotency.js";
 import { checkProviders, formsOf, getNewLinks, type LinkInput } from "../../core/commands/links.js";
-import { linksToUse, matchPerson } from "../../core/commands/matching.js";
+import { asNewcomer, holdersOf, matchPerson, type Newcomer } from "../../core/commands/matching.js";
 import type { Registered } from "../../core/commands/outcome.js";
 import { getNames } from "../../core/commands/profile.js";
-import { createPerson, type Newcomer, updateKnownPerson } from "../../core/commands/register.js";
+import { createPerson, updateKnownPerson } from "../../core/commands/register.js";
 import type { Acting } from "../../core/hub.js";
 import type { Names } from "../../core/model.js";
 import { getBondKind, getRealm } from "../../core/registry/registry.js";
 import { promoted } from "../../core/rules/promotion.js";
 import type { Draft } from "../../core/write/draft.js";
 import { type Command, write } from "../../core/write/engine.js";
-import type { NewLink, Target } from "../../core/write/state.js";
+import type { Target } from "../../core/write/state.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
 import { type Invitation, lockInvitation } from "./invitations.js";
@@ -54,7 +54,7 @@ export const redeemInvitation = operation(
     const given = { links: getNewLinks(acting.hub, input.links), names: getNames(input) };
     const once = getIdempotency(acting.caller, input.idempotencyKey);
 
-    const linksIn = (draft: Draft): NewLink[] => linksToUse(draft, given.links, input.separateSharedAddress);
+    const newcomerIn = (draft: Draft): Newcomer => asNewcomer(draft, given, input.separateSharedAddress);
 
     return write(acting, async (sql: Sql): Promise<Command<Redeemed, boolean>> => {
       const invitation = await lockInvitation(sql, acting.caller, input.code);
@@ -62,9 +62,7 @@ export const redeemInvitation = operation(
         concerns: { links: formsOf(given.links), keys: once ? [once.digest] : [] },
         /** Whether the person who holds the links has redeemed it before. */
         async facts(_, draft) {
-          const records = linksIn(draft).flatMap(
-            (link) => (link.verified && draft.linkHolder(link)?.person.records) || [],
-          );
+          const records = holdersOf(draft, newcomerIn(draft)).flatMap(({ person }) => person.records);
           const uses = "select from identity.invitation_use where invitation_id = $1 and principal_id = any ($2)";
           return (await sql.query(uses, [invitation?.id, records.map((record) => record.id)])).length > 0;
         },
@@ -73,8 +71,8 @@ export const redeemInvitation = operation(
           if (invitation === null) throw invalid();
           draft.realmKey = invitation.realmKey;
           return registerOnce(draft, once, [invitation.id, given], (): Redeemed => {
-            const newcomer = { ...given, links: linksIn(draft) };
-            const known = matchPerson(draft, newcomer.links);
+            const newcomer = newcomerIn(draft);
+            const known = matchPerson(draft, newcomer);
             if (known && hasRedeemed) return updateKnownPerson(draft, known, newcomer);
             if (!invitation.usable) throw invalid();
             return { ...admit(draft, invitation, known, newcomer), isNewUse: true };

@@ -22,7 +22,7 @@ interface StoredEvent extends LineageEvent {
 
 /** The core's sections, as a feature gives its own. Each takes the ids of the person's records. */
 const SECTIONS = {
-  distinctMarks: `select own as "personId", other as "distinctFromId" from identity.distinct_pair,
+  distinctMarks: `select distinct own as "personId", other as "distinctFromId" from identity.distinct_pair,
     lateral (values (first_id, second_id), (second_id, first_id)) sides (own, other) where own = any ($1) order by 1, 2`,
   names: `select principal_id as "personId", display_name as "displayName", name_reading as "nameReading", realm_key as "realmKey",
     ${instant("former_at")} as "formerAt" from identity.person_name where principal_id = any ($1) order by former_at, display_name`,

@@ -4,7 +4,10 @@ import { instant } from "../../db/sql.js";
 export const scimFeature: Feature = {
   tables: {
     scim_user: {
-      personal: { columns: ["document", "name_key", "external_id", "addresses", "email"], erasure: "delete" },
+      personal: {
+        columns: ["document", "name_key", "external_id", "addresses", "email", "earlier"],
+        erasure: "delete",
+      },
       other: "id source zone principal_id version created_at modified_at",
     },
     scim_group: { other: "id source document name_key external_id version created_at modified_at" },
@@ -12,7 +15,7 @@ export const scimFeature: Feature = {
   },
   before: { erase: async (sql, id) => (await import("./erased-users.js")).beforeErasure(sql, id) },
   disclosure: {
-    scimUsers: `select principal_id as "personId", source, id, document, email,
+    scimUsers: `select principal_id as "personId", source, id, document, email, earlier,
         ${instant("created_at")} as "createdAt", ${instant("modified_at")} as "modifiedAt",
         array(select json_build_object('id', g.id, 'displayName', g.document ->> 'displayName')
               from identity.scim_member m join identity.scim_group g on g.id = m.group_id

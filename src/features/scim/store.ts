@@ -8,6 +8,15 @@ import { limits } from "../../kernel/limits.js";
 import { isUuid } from "../../kernel/person-id.js";
 import { findSource, type Source } from "../import/saved-sources.js";
 
+/** Who a user is, as far as that tells them from another. */
+export interface Likeness {
+  /** The display name and that of `name`, which a client may change one at a time. */
+  readonly names: readonly string[];
+  readonly email: string | null;
+  readonly externalId: string | null;
+  readonly hasLeft: boolean;
+}
+
 export type Kind = "user" | "group";
 
 /** A resource's attributes, without `id`, `meta`, `schemas` and `members`. Known ones have the schema's spelling and type. */
@@ -21,6 +30,7 @@ export interface Stored {
   readonly modifiedAt: Instant;
   /** A user's. */
   readonly recordId?: string;
+  readonly earlier?: Likeness | null;
   /** A group's, where they were asked for. */
   readonly memberIds?: readonly string[];
 }
@@ -61,7 +71,7 @@ export function isId(text: string): boolean {
 
 export function columnsOf(kind: Kind, withMembers = false): string {
   const members = `, array(select user_id::text from identity.scim_member where group_id = item.id order by user_id) as "memberIds"`;
-  const own = kind === "user" ? `, principal_id as "recordId"` : withMembers ? members : "";
+  const own = kind === "user" ? `, principal_id as "recordId", earlier` : withMembers ? members : "";
   return `id, document, version, ${instant("created_at")} as "createdAt", ${instant("modified_at")} as "modifiedAt"${own}`;
 }
 

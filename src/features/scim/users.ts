@@ -6,7 +6,6 @@ import type { Acting } from "../../core/hub.js";
 import { type Command, write } from "../../core/write/engine.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
-import { nameKey } from "../../kernel/name-key.js";
 import type { Facts, Planned } from "../import/plan.js";
 import { Rejected } from "../import/report.js";
 import { checkRights } from "../import/rights.js";
@@ -28,6 +27,7 @@ import {
   noteRead,
   type Stored,
 } from "./store.js";
+import { checkTakeover } from "./takeover.js";
 import { rowOf, type User } from "./user-row.js";
 
 /** `stored` is null for a new user, and `user` for one who is being deleted. */
@@ -35,6 +35,7 @@ interface Change {
   readonly source: Source;
   readonly stored: Stored | null;
   readonly user: User | null;
+  readonly force?: boolean;
 }
 
 interface Written {
@@ -56,12 +57,12 @@ const CLAIMANTS = `select id, email, deleted from unnest($3::text[]) address, la
     from (select * from identity.scim_user where email = address offset 0) holder where source = $1 and id <> $2
   ) other where deleted or place <= 2`;
 
-const COLUMNS = "principal_id, document, name_key, external_id, addresses, email";
-const UPDATE = `update identity.scim_user set (${COLUMNS}) = ($3, $4, $5, $6, $7, $8), version = version + 1, modified_at = clock_timestamp()
+const COLUMNS = "principal_id, document, name_key, external_id, addresses, email, earlier";
+const UPDATE = `update identity.scim_user set (${COLUMNS}) = ($3, $4, $5, $6, $7, $8, $9), version = version + 1, modified_at = clock_timestamp()
   where id = $1 and source = $2 returning ${columnsOf("user")}`;
 /** A record can be matched a second time only after an admin has ended its first id. */
-const INSERT = `insert into identity.scim_user (id, source, ${COLUMNS}) values ($1, $2, $3, $4, $5, $6, $7, $8)
-  on conflict (id, source, zone) do update set (${COLUMNS}) = ($3, $4, $5, $6, $7, $8), version = scim_user.version + 1,
+const INSERT = `insert into identity.scim_user (id, source, ${COLUMNS}) values ($1, $2, $3, $4, $5, $6, $7, $8, $9)
+  on conflict (id, source, zone) do update set (${COLUMNS}) = ($3, $4, $5, $6, $7, $8, $9), version = scim_user.version + 1,
     created_at = excluded.created_at, modified_at = excluded.modified_at where scim_user.document is null
   returning ${columnsOf("user")}`;
 
@@ -83,21 +84,6 @@ async function claimantsWith(
   return all.map((one) => (one.deleted && wanted.has(one.email) ? { ...one, email: null } : one));
 }
 
-/**
- * A client finds a user by userName, and so takes a leaver for the newcomer who was given the same one. A namesake
- * shows only by their externalId, so that may not change as the user comes back.
- */
-function checkSamePerson(before: User, was: StaffRow, user: User, row: StaffRow): void {
-  const differ = (a?: string | null, b?: string | null): boolean => Boolean(a && b && a !== b);
-  if (!was.left || !differ(before.externalId, user.externalId)) return;
-  const field = was.givenName && row.givenName ? "givenName" : "name";
-  if (row.left && !differ(nameKey(was[field] ?? null), nameKey(row[field] ?? null))) return;
-  throw new Refusal(
-    "STATUS_CONFLICT",
-    "With another externalId, this inactive user looks like someone else. Delete the user, or if they are the same person, first change externalId alone.",
-  );
-}
-
 async function groupsOf(sql: Sql, source: string, { id, recordId }: Stored): Promise<Member[]> {
   await lockOrganisation(sql);
   const which =
@@ -105,13 +91,17 @@ async function groupsOf(sql: Sql, source: string, { id, recordId }: Stored): Pro
   return loadMembers(sql, which, [recordId, id, source]);
 }
 
-async function plan(acting: Acting, sql: Sql, { source, stored, user }: Change): Promise<Command<Written, Facts>> {
+async function plan(
+  acting: Acting,
+  sql: Sql,
+  { source, stored, user, force = false }: Change,
+): Promise<Command<Written, Facts>> {
   const id = stored?.id ?? randomUUID();
   const before = stored?.document as User | undefined;
   const was = before && rowOf(id, before);
   const row: StaffRow = user ? rowOf(id, user) : { row: 1, id, email: was?.email, login: null, left: true, posts: [] };
   if (user && user.userName !== before?.userName) await checkNameIsFree(sql, "user", source.name, user.userName, id);
-  if (user && before && was) checkSamePerson(before, was, user, row);
+  const earlier = user && stored && checkTakeover(stored, user, acting.hub.clock.now(), force);
 
   const own = { id, email: row.email ?? null, deleted: !user };
   const [{ email } = own, ...others] = await claimantsWith(sql, source.name, own, was?.email);
@@ -161,12 +151,18 @@ async function plan(acting: Acting, sql: Sql, { source, stored, user }: Change):
           released,
           source.name,
         ]);
-      if (stored && isDeepStrictEqual(user, before) && written.recordId === stored.recordId) {
+      if (stored && !force && isDeepStrictEqual(user, before) && written.recordId === stored.recordId) {
         written.saved = stored;
         return;
       }
       const addresses = user?.emails?.flatMap(({ value }) => (value ? foldCase(value) : []));
-      const keys = [user && foldCase(user.userName), user?.externalId, addresses, email];
+      const keys = [
+        user && foldCase(user.userName),
+        user?.externalId,
+        addresses,
+        email,
+        earlier && JSON.stringify(earlier),
+      ];
       const values = [written.id, source.name, written.recordId, user && JSON.stringify(user), ...keys];
       [written.saved] = await sql.query<Stored>(stored ? UPDATE : INSERT, values);
       if (!written.saved)
@@ -204,13 +200,14 @@ export const createUser = operation("provisioner", (acting: Acting, document: Do
   }),
 );
 
-/** `edit` may run more than once. If it leaves `active` out, that stays as it is. */
+/** `edit` may run more than once. If it leaves `active` out, that stays as it is. `force` passes the check for a takeover. */
 export const editUser = operation(
   "provisioner",
-  async (acting: Acting, which: Addressed, edit: (document: Document) => Document) => {
+  async (acting: Acting, which: Addressed, edit: (document: Document) => Document, force: boolean) => {
     const saved = await writeUser(acting, async (sql, { name }) => {
+      checkRights(acting.caller, { source: name, force: force || undefined });
       const stored = await getStored(sql, "user", name, which);
-      return { stored, user: { active: stored.document.active, ...edit(stored.document) } as User };
+      return { stored, force, user: { active: stored.document.active, ...edit(stored.document) } as User };
     });
     noteRead(acting, [saved]);
     return saved;

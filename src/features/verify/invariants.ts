@@ -59,12 +59,12 @@ const CLAIMS = `with held as (
   where holders > 1 or (held.zone, held.clearance) is distinct from (claim.zone, claim.clearance)`;
 
 const MARKS = `select first_id as id, 'its mark against ' || second_id ||
-    case when marked.seq is null then ' has no event' else ' is in its lineage, but is gone' end as problem
-  from (select *, true as stored from identity.distinct_pair) pair full join (
-    select principal_id as first_id, related_id as second_id, max(seq) as seq from identity.lineage_event
-    where event_type in ('mark_distinct', 'unmark_distinct') group by 1, 2
-    having max(seq) = max(seq) filter (where event_type = 'mark_distinct')
-  ) marked using (first_id, second_id) where marked.seq is null or pair.stored is null`;
+    case when sum(step) < 0 then ' has no event' else ' is in its lineage, but is gone' end as problem
+  from (
+    select first_id, second_id, -1 as step from identity.distinct_pair
+    union all select principal_id, related_id, case event_type when 'mark_distinct' then 1 else -1 end from identity.lineage_event
+    where event_type in ('mark_distinct', 'unmark_distinct')
+  ) steps group by first_id, second_id having sum(step) <> 0`;
 
 const FEED = `select principal_id as id, 'event ' || seq || case
     when sum(written) = 0 then ' is in the feed, but not in its lineage'

@@ -5,7 +5,7 @@ import { dayOrNull, showDay } from "../../lib/time";
 import { Field } from "../../ui/Field";
 import { Card, Notice } from "../../ui/parts";
 import { Changes } from "./Changes";
-import { type Choices, headersOf, withHeaders } from "./choices";
+import { type Choices, type Holder, headersOf, withHeaders } from "./choices";
 import { Findings, findingText } from "./Findings";
 import { showCount } from "./fields";
 import type { Outcome, Report } from "./upload";
@@ -37,10 +37,11 @@ interface Props {
   /** How the import is getting on, or why it failed. */
   readonly children: ReactNode;
   choose(choices: Choices): void;
+  nameHolder(rowId: string, holder: Holder): void;
   apply(plan: string, passBrake: boolean): void;
 }
 
-export function Check({ outcome, choices, isStale, children, choose, apply }: Props): ReactElement {
+export function Check({ outcome, choices, isStale, children, choose, nameHolder, apply }: Props): ReactElement {
   const { file, changes, report } = outcome;
   const { plan, missing } = report;
   const [errors = [], warnings = []] = useMemo(
@@ -75,7 +76,7 @@ export function Check({ outcome, choices, isStale, children, choose, apply }: Pr
                 "このままでは取り込めません。読み取り方を変更するか、ファイルを修正してもう一度ドロップしてください。",
               )}
             </Notice>
-            <Findings findings={errors} confirmColumns={confirmColumns} />
+            <Findings findings={errors} confirmColumns={confirmColumns} nameHolder={isStale ? undefined : nameHolder} />
           </>
         )}
         {plan !== null && <Counts report={report} />}

@@ -6,6 +6,7 @@ import { statusName } from "../../lib/words";
 import { FaultText } from "../../ui/Loaded";
 import { Badge } from "../../ui/parts";
 import { Table } from "../../ui/Table";
+import type { Holder } from "./choices";
 import { fieldName, rowCount, showCount } from "./fields";
 import { usePaged, usePersonLinks } from "./paging";
 import { PROBLEMS } from "./problems";
@@ -50,9 +51,10 @@ function wayOn({ code, values }: Finding): readonly [field: string, label: strin
 interface Props {
   readonly findings: readonly Finding[];
   readonly confirmColumns?: (field: string) => void;
+  readonly nameHolder?: ((rowId: string, holder: Holder) => void) | undefined;
 }
 
-export function Findings({ findings, confirmColumns }: Props): ReactElement {
+export function Findings({ findings, confirmColumns, nameHolder }: Props): ReactElement {
   const [shown, pager] = usePaged(findings, PER_PAGE);
   const linkTo = usePersonLinks(shown.flatMap(({ values }) => (values.personId ? String(values.personId) : [])));
   function describe(finding: Finding): ReactNode {
@@ -64,6 +66,16 @@ export function Findings({ findings, confirmColumns }: Props): ReactElement {
           <button type="button" onClick={() => confirmColumns(way[0])}>
             {way[1]}
           </button>
+        )}
+        {finding.code === "ID_REUSED" && nameHolder && (
+          <>
+            <button type="button" onClick={() => nameHolder(String(finding.values.id), "newPerson")}>
+              {t("Someone else", "別の人です")}
+            </button>{" "}
+            <button type="button" onClick={() => nameHolder(String(finding.values.id), "samePerson")}>
+              {t("The same person", "同じ人です")}
+            </button>
+          </>
         )}
       </>
     );

@@ -9,7 +9,7 @@ import { dayOrNull } from "../../lib/time";
 import { FaultText, Loaded } from "../../ui/Loaded";
 import { Notice } from "../../ui/parts";
 import { Check } from "./Check";
-import { type Choices, keptAs, queryOf, type Target } from "./choices";
+import { type Choices, type Holder, keptAs, queryOf, type Target } from "./choices";
 import { findingText } from "./Findings";
 import { Reading } from "./Reading";
 import { type Finding, type Progress, type Report, upload } from "./upload";
@@ -50,7 +50,14 @@ export function Preview({ held: { id, file }, target, onApplying, onImported }: 
   const [progress, setProgress] = useState<Partial<Progress> | null>(null);
   const [failure, setFailure] = useState<Failure | null>(null);
   const choices = kept ?? {};
-  const query = queryOf(target, { ...choices, effective: dayOrNull(choices.effective ?? "") ?? "" });
+  // These answers are about one file, so they are not kept with the choices.
+  const [holders, setHolders] = useState<readonly { fileId: number; parameter: string }[]>([]);
+  const query = [
+    queryOf(target, { ...choices, effective: dayOrNull(choices.effective ?? "") ?? "" }),
+    ...holders.flatMap(({ fileId, parameter }) => (fileId === id ? parameter : [])),
+  ].join("&");
+  const nameHolder = (rowId: string, holder: Holder): void =>
+    setHolders([...holders, { fileId: id, parameter: `${holder}=${encodeURIComponent(rowId)}` }]);
   const preview = useQuery({
     queryKey: ["dry run", id, query],
     queryFn: ({ signal }) => upload(file, `${query}&dryRun=true`, { signal }),
@@ -91,7 +98,14 @@ export function Preview({ held: { id, file }, target, onApplying, onImported }: 
       {(outcome) => (
         <>
           <Reading outcome={outcome} choices={choices} choose={choose} />
-          <Check outcome={outcome} choices={choices} choose={choose} apply={apply} isStale={preview.isFetching}>
+          <Check
+            outcome={outcome}
+            choices={choices}
+            choose={choose}
+            nameHolder={nameHolder}
+            apply={apply}
+            isStale={preview.isFetching}
+          >
             {failure && <Failed failure={failure} />}
             {progress && (
               <label className="progress">

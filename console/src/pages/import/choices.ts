@@ -13,7 +13,10 @@ export interface Choices {
 }
 
 /** The parameters that name the source. A new one has its realm and bond. */
-export type Target = Readonly<Record<"source", string> & Partial<Record<"realm" | "bond" | "strict", string>>>;
+export type Target = Readonly<Record<"source", string> & Partial<Record<"realm" | "bond", string>>>;
+
+/** Whose a known id is, now that its row has another given name. */
+export type Holder = "newPerson" | "samePerson";
 
 const SPANS_COLUMNS = ["name", "reading", "left"];
 

@@ -37,11 +37,7 @@ export function useSource(sources: Sources): [target: Target | null, fields: Rea
   );
   const [bond = ""] = bonds.find(([code]) => code === askedBond) ?? bonds.at(realm?.zone === "INTERNAL" ? -1 : 0) ?? [];
   const isReady = chosen === NEW && name !== "" && !isTaken;
-  const target = saved
-    ? { source: saved.name }
-    : isReady
-      ? { source: name, realm: realm?.key, bond, strict: "true" }
-      : null;
+  const target = saved ? { source: saved.name } : isReady ? { source: name, realm: realm?.key, bond } : null;
 
   const fields = (
     <div className="choices">

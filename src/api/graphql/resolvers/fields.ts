@@ -1,6 +1,6 @@
 import { hasScope } from "../../../core/access/caller.js";
 import { operation } from "../../../core/access/gate.js";
-import { type Instant, isActive, type Person } from "../../../core/model.js";
+import { type ExternalLink, type Instant, isActive, type Person, withoutRepeats } from "../../../core/model.js";
 import * as describe from "../../../core/read/describe.js";
 import { formerNamesOf } from "../../../core/read/former-names.js";
 import { type LineageEvent, pageLineage } from "../../../core/read/lineage.js";
@@ -47,7 +47,8 @@ export const objectFields: Resolvers = {
       !person.listing && person.bondCode ? { code: person.bondCode, at: person.bondAt as Instant } : null,
     links(person, { includeEnded }, context) {
       const links = includeEnded ? context.reader.links(person) : context.reader.liveLinks(person);
-      return links instanceof Promise ? links.then((read) => context.counted(read)) : context.counted(links);
+      const shown = (read: readonly ExternalLink[]): readonly ExternalLink[] => context.counted(withoutRepeats(read));
+      return links instanceof Promise ? links.then(shown) : shown(links);
     },
     services: async (person, { includeRevoked }, context) =>
       context.counted(
@@ -60,7 +61,7 @@ export const objectFields: Resolvers = {
       return (
         snapshot && {
           ...snapshot,
-          links: context.counted(snapshot.links),
+          links: context.counted(withoutRepeats(snapshot.links)),
           services: context.counted(snapshot.services),
         }
       );

@@ -7,9 +7,10 @@ import { parse } from "graphql";
 import { describe, expect, test } from "vitest";
 import { buildProgram } from "../../src/api/cli/program.js";
 import { useHub } from "../support/hub.js";
-import { surfaceOf } from "./questions.js";
+import { surfaceOf, WEBHOOK_ENV } from "./questions.js";
 
-const hub = useHub({ toml: readFileSync("test/released/settings.toml", "utf8") });
+const env = { ...WEBHOOK_ENV, WIKI_TOKEN: "token" };
+const hub = useHub({ toml: readFileSync("test/released/settings.toml", "utf8"), env });
 
 describe("the schema", () => {
   const [released, current] = ["test/released/schema.graphql", "schema.graphql"].map((file) =>
@@ -36,7 +37,7 @@ describe("the schema", () => {
 });
 
 describe("the commands", () => {
-  const released = JSON.parse(readFileSync("test/released/format-1/commands.json", "utf8"));
+  const released = JSON.parse(readFileSync("test/released/format-2/commands.json", "utf8"));
   const find = (program, path) =>
     path.reduce((command, name) => command.commands.find((one) => one.name() === name), program);
 

@@ -1,4 +1,4 @@
-// What the release stored opens, whole, in today's build. scripts/record-release.ts made the fixtures.
+// What each release stored opens, whole, in today's build. scripts/record-release.ts made the fixtures.
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
@@ -11,30 +11,53 @@ import { client, link } from "../support/client.js";
 import { audit } from "../support/history.js";
 import { makeHome, onServer, slow } from "../support/home.js";
 import { startHub } from "../support/hub.js";
-import { askEverything, IMPORT, STAFF } from "./questions.js";
+import {
+  askEverything,
+  askSinceFormat2,
+  EFFECTIVE,
+  IMPORT,
+  NEXT_PAYROLL,
+  PAYROLL,
+  STAFF,
+  startReceiver,
+  WEBHOOK_ENV,
+  webhookToml,
+} from "./questions.js";
 
-const fixture = (name) => brotliDecompressSync(readFileSync(`test/released/format-1/${name}.br`));
+const fixture = (format, name) => brotliDecompressSync(readFileSync(`test/released/format-${format}/${name}.br`));
+const KINDS = onServer ? ["embedded", "server"] : ["embedded"];
 
 const OPEN = {
-  embedded: (place) => pipeline([fixture("embedded.tar")], extract({ cwd: place.home })),
-  async server(place) {
+  embedded: (place, format) => pipeline([fixture(format, "embedded.tar")], extract({ cwd: place.home })),
+  async server(place, format) {
     const owner = new pg.Client(place.ownerEnv.DATABASE_URL);
     await owner.connect();
-    await owner.query(fixture("server.sql").toString()).finally(() => owner.end());
+    await owner.query(fixture(format, "server.sql").toString()).finally(() => owner.end());
     expect(await runCli(place.ownerEnv, "migrate")).toMatchObject({ code: 0 });
   },
 };
 
-describe.each(onServer ? ["embedded", "server"] : ["embedded"])("the release's %s database", (kind) => {
-  const { keys, code, retried, cursor, answers, keycloak, checkpoint, backup } = JSON.parse(fixture(`${kind}.json`));
-  const emptyHome = () => makeHome({ empty: true, samples: true, embedded: kind === "embedded" });
-  let hub = null;
+describe.each([1, 2].flatMap((format) => KINDS.map((kind) => [format, kind])))("format %i, %s", (format, kind) => {
+  const recorded = JSON.parse(fixture(format, `${kind}.json`));
+  const { keys, code, retried, cursor, answers, keycloak, checkpoint, backup } = recorded;
+  const sinceFormat2 = it.runIf(format >= 2);
+  const emptyHome = (more) => makeHome({ empty: true, samples: true, embedded: kind === "embedded", ...more });
+  let [hub, receiver] = [null, null];
   beforeAll(async () => {
-    const place = await emptyHome();
-    await OPEN[kind](place);
+    receiver = await startReceiver();
+    const place = await emptyHome({ toml: webhookToml(receiver.url), env: WEBHOOK_ENV });
+    await OPEN[kind](place, format);
     hub = await startHub({ place });
   });
-  afterAll(() => hub?.close());
+  afterAll(async () => {
+    await hub?.close();
+    receiver.close();
+  });
+
+  async function expectSameAnswers({ url }) {
+    expect(await askEverything(url, keys, cursor)).toEqual(answers);
+    if (format >= 2) expect(await askSinceFormat2(url, keys, recorded.recordedAt)).toEqual(recorded.laterAnswers);
+  }
 
   function load(text, ...flags) {
     writeFileSync(join(hub.home, "staff.csv"), text);
@@ -43,8 +66,14 @@ describe.each(onServer ? ["embedded", "server"] : ["embedded"])("the release's %
 
   it("gives the same answers, to the same keys, and its feed cursor continues", async () => {
     expect(answers.internal.data.lineageFeed.nodes.length).toBeGreaterThan(10);
-    expect(await askEverything(hub.url, keys, cursor)).toEqual(answers);
+    await expectSameAnswers(hub);
     expect(JSON.parse((await hub.cli("keycloak", "export")).stdout)).toEqual(keycloak);
+  });
+
+  sinceFormat2("sends a webhook the events after its cursor", async () => {
+    const { nodes } = await hub.ask(`{ lineageFeed(after: "${recorded.lastDelivered}", first: 500) { nodes { id } } }`);
+    expect(nodes.length).toBeGreaterThan(10);
+    await expect.poll(() => receiver.ids, { timeout: 30_000 }).toEqual(nodes.map(({ id }) => id));
   });
 
   it("gives its rows to realms, so that a confined key reads its own and no other's", async () => {
@@ -67,7 +96,9 @@ describe.each(onServer ? ["embedded", "server"] : ["embedded"])("the release's %
     const joins = await hub.owner.sql.query(
       "select link_id from identity.identity_external_link where provider = 'directory'",
     );
-    expect([...linksOf(byRealm), ...joins.map((row) => row.link_id)].sort()).toEqual(linksOf(all));
+    const owned = [...linksOf(byRealm), ...joins.map((row) => row.link_id)].sort();
+    // In format 2, two villages vouch for one address.
+    expect(format === 1 ? owned : [...new Set(owned)]).toEqual(linksOf(all));
   });
 
   slow("has a backup that restores", async () => {
@@ -76,7 +107,7 @@ describe.each(onServer ? ["embedded", "server"] : ["embedded"])("the release's %
     expect(await runCli(place.ownerEnv, "restore", join(place.home, "backup"))).toMatchObject({ code: 0 });
     const restored = await startHub({ place });
     onTestFinished(restored.close);
-    expect(await askEverything(restored.url, keys, cursor)).toEqual(answers);
+    await expectSameAnswers(restored);
     expect((await audit(restored.inner.database, checkpoint)).faults).toEqual([]);
   });
 
@@ -90,6 +121,19 @@ describe.each(onServer ? ["embedded", "server"] : ["embedded"])("the release's %
       userErrors: [],
     });
     expect(await hub.eventCount()).toBe(events);
+  });
+
+  sinceFormat2("is not changed by the same dated lists", async () => {
+    const scheduled = () => hub.ask("{ scheduledPersonChanges { nodes { person { id } at status source } } }");
+    const [events, before] = [await hub.eventCount(), await scheduled()];
+    for (const [text, ...flags] of [[PAYROLL], [NEXT_PAYROLL, ...EFFECTIVE]]) {
+      writeFileSync(join(hub.home, "payroll.csv"), text);
+      expect(await hub.cli("import", join(hub.home, "payroll.csv"), "--source", "payroll", ...flags)).toMatchObject({
+        code: 0,
+      });
+    }
+    expect(await hub.eventCount()).toBe(events);
+    expect((await scheduled()).nodes.map(JSON.stringify).sort()).toEqual(before.nodes.map(JSON.stringify).sort());
   });
 
   it("still knows whom an import made inactive, and who wrote a link", async () => {

@@ -81,7 +81,7 @@ export const fileSchema = z.strictObject({
       stranger_seconds: z.int().min(0).default(30),
       rest_seconds: z.number().min(0).default(15),
       refresh_seconds: z.int().min(0).max(86_400).optional(),
-      deactivate_leavers: z.boolean().default(false),
+      deactivate_leavers: z.boolean().default(true),
       module: z.string().min(1).optional(),
       options: z.record(z.string(), z.unknown()).default({}),
     })

@@ -15,8 +15,8 @@ const [names, ruby, unit] = [{}, {}, {}];
 
 const WITHIN = {
   Person:
-    "id ids canonicalId canonical mergedInto records enrolled status active displayName nameReading formerNames posts",
-  OrgUnit: "id code realmKey name parent ancestors children from to",
+    "id ids canonicalId canonical mergedInto records enrolled status active displayName nameReading formerNames posts manager",
+  OrgUnit: "id code realmKey name parent ancestors children head from to",
 };
 
 /** Selects a field, with something of each object that it gives. */
@@ -134,6 +134,46 @@ test("a token still reads its own person, and nobody else", async () => {
   expect(data).toEqual({
     other: { emails: [] },
     me: { version: null, scheduledChanges: [], lineage: { nodes: Array(2).fill({ actor: "", reason: null }) } },
+  });
+});
+
+test("it reads a manager and a head, and no more of them than of anyone", async () => {
+  const { id } = await hub.register();
+  await hub.mutate("assignOrgPost", { personId: id, unitId: unit.id });
+  const { data } = await names.gql(`{ person(id: "${id}") { manager { id emails } posts { unit { head { id emails } } } } }`);
+  const boss = { id: ruby.id, emails: [] };
+  expect(data.person).toEqual({ manager: boss, posts: [{ unit: { head: boss } }] });
+});
+
+test("it shows no future, and nor does a token without a scope see its own", async () => {
+  const save = async (input) => (await hub.mutate("saveOrgUnit", { realmKey: "village-b", ...input }, "unit { id }")).unit.id;
+  const closing = await save({ code: "now", name: "Now", from: "2020-01-01", to: "2099-12-31" });
+  await save({ code: "now", name: "Secret", from: "2099-04-01" });
+  const planned = await save({ code: "plan", name: "Secret", parentCode: "now", from: "2099-04-01", to: "2099-12-31" });
+  const { id } = await hub.register({ realm: "village-b", links: [link("oidc", "promoted")] });
+  for (const post of [
+    { unitId: closing, from: "2020-01-01", to: "2020-12-31" },
+    { unitId: closing, from: "2021-01-01", to: "2099-03-31" },
+    { unitId: planned, from: "2099-04-01", to: "2099-12-31", title: "Secret", head: true },
+  ]) {
+    expect((await hub.mutate("assignOrgPost", { personId: id, ...post })).userErrors).toEqual([]);
+  }
+  const later = '(on: "2099-05-01")';
+  const fields = `past: posts(on: "2020-06-01") { to } later: posts${later} { title }
+    posts { to unit { to name${later} children${later} { id } } }`;
+  const known = { past: [{ to: "2020-12-31" }], later: [], posts: [{ to: null, unit: { to: null, name: "", children: [] } }] };
+  const query = `{ person(id: "${id}") { ${fields} } orgUnitsByIds(ids: ["${planned}"]) { name }
+    _entities(representations: [{ __typename: "OrgUnit", id: "${planned}" }]) { ... on OrgUnit { name } } }`;
+
+  const { data, errors } = await names.gql(query);
+  expect(data).toEqual({ person: known, orgUnitsByIds: [null], _entities: [null] });
+  expect(errors).toMatchObject([{ message: expect.stringContaining("Person.posts on a later day") }]);
+  const own = client(hub.url, await issuer.token({ sub: "promoted" }));
+  // A query is compiled after its fifth answer.
+  for (let round = 0; round < 7; round++) expect((await own.gql(`{ me { ${fields} } }`)).data.me).toEqual(known);
+  expect((await hub.gql(query)).data).toMatchObject({
+    person: { later: [{ title: "Secret" }], posts: [{ to: "2099-03-31", unit: { name: "Secret" } }] },
+    orgUnitsByIds: [{ name: "Secret" }],
   });
 });
 

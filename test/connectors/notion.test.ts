@@ -156,6 +156,12 @@ describe("Notion's listing", () => {
     ]);
   });
 
+  it("knows a leaver by a column with a usual name, where the field map names none", async () => {
+    const { notion, provider } = await open({}, { field_map: {} });
+    notion.add({ name: "Gone", active: false });
+    expect(await provider.listAll()).toMatchObject([{ active: false }]);
+  });
+
   it("leaves out a page in the trash, also when asked by id", async () => {
     const { notion, provider } = await open();
     const id = notion.add({ name: "Gone" });

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { mkdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
@@ -42,6 +43,7 @@ describe("wiki files", () => {
     ["sjis.md", Buffer.from([0x8d, 0xb2, 0x93, 0xa1]), /not UTF-8/],
     ["large.md", `---\nperson_id: large\n---\n${"x".repeat(2 ** 20)}`, /1 MB/],
     ["unsure.md", "---\nperson_id: unsure\nactive: perhaps\n---\n", /true or false/],
+    ["vague.md", "---\nperson_id: vague\nstatus: moved on\n---\n", /status is not understood/],
     ["indented.md", "---\nperson_id: in\nchannel_handles:\n  line: Uin\n  active: no\n---\n", /active is indented/],
     ["README.md", "# Example\n```\n---\nperson_id: example\n---\n```\n", /code block or a comment/],
     ["hidden.md", "<!--\n---\nperson_id: hidden\n---\n-->\n", /code block or a comment/],
@@ -69,11 +71,30 @@ describe("wiki files", () => {
 
   it.each([
     ["flat", "channel_handles:\ndiscord: 78", /discord is not read; indent it/],
-    ["left", "status: Left", /write active: false/],
+    ["drafted", "active: true\nstatus: draft", /status is not understood/],
     ["singular", "email: one@example.jp", /email is not read; write emails/],
   ])("warns of a field in %s.md that was meant for the hub", async (id, fields, cause) => {
     await listed(id, fields);
     expect(hub.logs.find((line) => line.file === `${id}.md`)?.cause).toMatch(cause);
+  });
+
+  it.each([
+    ...["status: left", "Status: Resigned", "status: ex-employee", "status: 退職済み", "状態: 退社", "status: [left]"].map((text) => [text, false]),
+    ...["active: true\nstatus: left", "left: yes", "退職: はい", "enabled: false"].map((text) => [text, false]),
+    ...["status: active", "status: 休職中", "status: 退職予定", "left: no", "status:"].map((text) => [text, true]),
+  ])("reads %j as active: %s", async (fields, active) => {
+    const id = randomUUID();
+    await listed(id, `roles: [admin]\n${fields}`);
+    expect(await hub.person(`dir:${id}`, "active roles")).toEqual({ active, roles: active ? ["admin"] : [] });
+  });
+
+  it("deactivates a leaver in the hub, with no setting and no sync, and takes them back", async () => {
+    await listed("leaver", "channel_handles: { line: Uleaver }");
+    const { id } = await hub.register({ realm: "village-c", links: [link("line", "Uleaver")] });
+    for (const [word, status] of [["left", "INACTIVE"], ["active", "ACTIVE"]]) {
+      write("leaver.md", `person_id: leaver\nchannel_handles: { line: Uleaver }\nstatus: ${word}`);
+      await expect.poll(() => hub.person(id, "status"), { timeout: 30_000 }).toEqual({ status });
+    }
   });
 
   it("notices a change that no watcher reports, such as a new checkout in the old one's place", async () => {

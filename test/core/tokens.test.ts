@@ -11,10 +11,9 @@ const as = async (claims) => client(hub.url, await issuer.token(claims));
 const staff = { realm_access: { roles: ["user", "staff"] } };
 const errorCode = (answer) => answer.errors?.[0].extensions.code;
 const inSeconds = (seconds) => Math.floor(Date.now() / 1000) + seconds;
-const warnings = ({ logs }) => logs.filter(({ level }) => level === 40).map(({ msg }) => msg);
 
 async function hubWith(settings) {
-  const other = await startHub({ toml: issuer.toml + settings });
+  const other = await startHub({ toml: issuer.bareToml + settings });
   onTestFinished(() => other.close());
   return other;
 }
@@ -51,11 +50,25 @@ it("accepts an access token from an issuer whose clock is a little ahead", async
   expect(await hub.gql("{ me { id } }", {}, token)).toEqual({ data: { me: null } });
 });
 
-it("warns at the start while rights come from what a client may ask for", () => {
-  expect(warnings(hub)).toContainEqual(expect.stringContaining("oidc.scopes_claim"));
+it("gives no scope until scopes_claim names a claim, and still answers me", async () => {
+  const other = await hubWith("");
+  const { id } = await other.register({ links: [link("oidc", "subject")] });
+  const user = client(other.url, await issuer.token({ scope: "identity:admin", scp: "identity:admin" }));
+  expect(await user.ask("{ identityCaller { scopes } }")).toEqual({ scopes: [] });
+  expect(await user.ask("{ me { id } }")).toEqual({ id });
 });
 
-it("takes rights from Keycloak's client roles alone, without a warning", async () => {
+it.each([
+  ["an external", () => hub.as(["identity:write"], "external")],
+  ["a confined", () => hub.as(["identity:write"], "external", { realmKeys: ["village-b"] })],
+])("never makes a staff token a person through a link that %s caller wrote", async (sub, writer) => {
+  const { id } = await (await writer()).register({ realm: "village-b", links: [link("oidc", sub)] });
+  await hub.mutate("changeStatus", { personId: id, status: "BLOCKED" });
+  const { data } = await (await as({ sub, scope: "identity:read", ...staff })).gql("{ me { id } identityCaller { scopes } }");
+  expect(data).toEqual({ me: null, identityCaller: { scopes: ["identity:read"] } });
+});
+
+it("takes rights from Keycloak's client roles alone", async () => {
   const other = await hubWith('scopes_claim = "resource_access.identity-hub.roles"');
   const { id } = await other.register();
   const ask = async (claims) => other.gql(`{ person(id: "${id}") { id } }`, {}, await issuer.token(claims));
@@ -64,7 +77,6 @@ it("takes rights from Keycloak's client roles alone, without a warning", async (
     id,
   });
   expect(errorCode(await ask({ scope: "identity:admin" }))).toBe("FORBIDDEN");
-  expect(warnings(other).join()).not.toContain("scopes_claim");
 });
 
 it("knows an Entra user by oid, with rights and clearance from roles", async () => {

@@ -37,7 +37,7 @@ async function connect(url) {
 it("passes a sound set-up, and writes nothing to Keycloak", async () => {
   const [issuer, keycloak] = await Promise.all([startIssuer(), startKeycloak()]);
   onTestFinished(() => void [issuer.close(), keycloak.close()]);
-  const toml = `[directory]\nmodule = "./provider.mjs"\n${issuer.toml}scopes_claim = "scope"`;
+  const toml = `[directory]\nmodule = "./provider.mjs"\n${issuer.toml}`;
   const { env, home } = await makeHome({ toml, env: keycloak.env });
   cpSync("examples/provider.js", join(home, "provider.mjs"));
   writeFileSync(join(home, "people.json"), "[]");
@@ -46,7 +46,7 @@ it("passes a sound set-up, and writes nothing to Keycloak", async () => {
   for (const subject of ["settings", "version", "encoding", "migrations", "wiki", "upstream", "keycloak"]) {
     expect(about(subject)).toMatch(/^ok /);
   }
-  expect(about("issuer")).toMatch(/^ok .*keys for ES256\.\nwarning .*scopes_claim is "scope"/);
+  expect(about("issuer")).toMatch(/^ok .*keys for ES256\.$/);
   expect([code, keycloak.writes, keycloak.violations]).toEqual([0, [], []]);
 });
 
@@ -108,7 +108,7 @@ it.each([
 });
 
 it("warns of an issuer's keys that cross a network in clear", () => {
-  const warnings = (jwks_uri) => issuerWarnings({ jwks_uri, scopes_claim: "roles" });
+  const warnings = (jwks_uri) => issuerWarnings({ jwks_uri });
   expect(warnings("http://sso.example.invalid/keys")).toMatchObject([{ level: "warning" }]);
   expect(warnings("https://sso.example.invalid/keys")).toEqual([]);
 });

@@ -5,7 +5,7 @@ import { syncDirectory } from "../../src/features/directory/sync.js";
 import { eventTypes, link } from "../support/client.js";
 import { describeSlow } from "../support/home.js";
 import { startHub } from "../support/hub.js";
-import { startNotion } from "../support/notion.js";
+import { COLUMNS, startNotion } from "../support/notion.js";
 
 const person = (name, fields = {}) => ({
   name,
@@ -16,8 +16,8 @@ const person = (name, fields = {}) => ({
 });
 
 /** The timeout is long so that the machine's speed plays no part. */
-async function start({ directory = "", refresh = 0, timeout = 60 } = {}) {
-  const notion = await startNotion();
+async function start({ directory = "", refresh = 0, timeout = 60, layout } = {}) {
+  const notion = await startNotion(layout);
   const toml = `[directory]\ntimeout_seconds = ${timeout}\n${directory}\n[notion]\nrefresh_seconds = ${refresh}\n[notion.field_map]\nstatus = "Status"\nleft_values = ["Left"]`;
   const ids = Object.fromEntries(["ann", "bob", "cho"].map((name) => [name, notion.add(person(name))]));
   const hub = await startHub({ toml, env: notion.env });
@@ -54,6 +54,16 @@ describeSlow("the mirror", () => {
     expect(readFileSync(join(hub.wiki, "own.md"), "utf8")).toBe(own);
     expect(hub.logs).toContainEqual(expect.objectContaining({ winner: `mirror-${ids.ann}.md` }));
     expect(readdirSync(hub.wiki)).toHaveLength(5);
+  });
+
+  it("deactivates a leaver by default, but not someone whose status Notion does not give", async () => {
+    const { notion, hub } = await start({ layout: { columns: { ...COLUMNS, Status: "formula" } } });
+    const statuses = { gone: { type: "string", string: "Left" }, unsure: { type: "unsupported", unsupported: {} } };
+    for (const [name, Status] of Object.entries(statuses)) {
+      await hub.register({ realm: "village-c", links: [link("directory", notion.add(person(name, { cells: { Status } }))), link("line", `U${name}`)] });
+    }
+    expect((await hub.cli("directory", "sync")).stdout).toContain("1 deactivated");
+    expect(await hub.byLink("line", "Uunsure", "status roles")).toEqual({ status: "ACTIVE", roles: [] });
   });
 
   it("retires someone who left, and stops to ask before it retires most people", async () => {

@@ -10,8 +10,10 @@ export async function startIssuer() {
   await once(server.listen(0, "127.0.0.1"), "listening");
   const iss = `http://127.0.0.1:${server.address().port}`;
   const standard = { iss, aud: "hub", sub: "subject", exp: Math.floor(Date.now() / 1000) + 3600 };
+  const bareToml = `[oidc]\nissuer = "${iss}"\naudience = "hub"\njwks_uri = "${iss}/keys"\n`;
   return {
-    toml: `[oidc]\nissuer = "${iss}"\naudience = "hub"\njwks_uri = "${iss}/keys"\n`,
+    bareToml,
+    toml: `${bareToml}scopes_claim = "scope"\n`,
     claims: standard,
     token: (claims = {}, alg = "ES256", key = privateKey) =>
       new SignJWT({ ...standard, ...claims }).setProtectedHeader({ alg }).sign(key),

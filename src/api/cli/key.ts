@@ -67,6 +67,26 @@ async function list({ long }: { long?: boolean }): Promise<void> {
   }
 }
 
+async function revoke(name: string): Promise<void> {
+  const [{ countChangesBy }, { countInvitationsBy }, { loadSettings }] = await Promise.all([
+    import("../../features/schedule/read.js"),
+    import("../../features/invitations/invitations.js"),
+    import("../../settings.js"),
+  ]);
+  await withStorage("key", async (acting) => {
+    const keyIds = await revokeKey(acting, { name });
+    tell(`Revoked ${name}.`);
+    const { failing, applying } = await countChangesBy(acting, keyIds);
+    const effects = {
+      "Scheduled changes that will now fail": failing,
+      "Scheduled deactivations and blocks that will still apply": applying,
+      "Invitations that can no longer be redeemed": await countInvitationsBy(acting, keyIds),
+      "Webhooks that wait for a new key of this name": loadSettings(process.env).webhooks.filter(({ key }) => key === name).length,
+    };
+    for (const [what, count] of Object.entries(effects)) if (count > 0) tell(`${what}: ${count}.`);
+  });
+}
+
 export function addKeyCommands(program: Command): void {
   const key = program.command("key").description("manage API keys");
   key
@@ -99,11 +119,6 @@ export function addKeyCommands(program: Command): void {
     });
   key
     .command("revoke <name>")
-    .description("revoke a key; running servers refuse it within 5 seconds")
-    .action((name: string) =>
-      withStorage("key", async (acting) => {
-        await revokeKey(acting, { name });
-        tell(`Revoked ${name}.`);
-      }),
-    );
+    .description("revoke a key, and say what that stops; running servers refuse it within 5 seconds")
+    .action(revoke);
 }

@@ -9,7 +9,7 @@ import {
   isListType,
   isNonNullType,
 } from "graphql";
-import { NAMES_FIELDS, readsNamesOnly } from "../../core/access/names-scope.js";
+import { NAMES_FIELDS, readsNamesOnly, seesFuture } from "../../core/access/names-scope.js";
 import type { Person } from "../../core/model.js";
 import { personOfToken } from "../../core/read/lookup.js";
 import { perRequest } from "../../core/read/per-request.js";
@@ -35,14 +35,20 @@ async function isOwnPerson({ reader }: Context, person: Person): Promise<boolean
   return (await tokensPerson(reader, "me"))?.canonicalId === person.canonicalId;
 }
 
-function close(typeName: string, field: GraphQLField<unknown, Context>): void {
-  const name = `${typeName}.${field.name}`;
+type Field = GraphQLField<unknown, Context>;
+
+/** Gives a function that notes the field as withheld, under this name, and gives what stands in for it. */
+function withholding(field: Field, name: string): (context: Context) => unknown {
   const empty = emptyValue(field.type, name);
-  const resolve = field.resolve ?? defaultFieldResolver;
-  function withhold(context: Context): unknown {
+  return (context) => {
     context.withhold(name);
     return empty;
-  }
+  };
+}
+
+function close(typeName: string, field: Field): void {
+  const withhold = withholding(field, `${typeName}.${field.name}`);
+  const resolve = field.resolve ?? defaultFieldResolver;
   field.resolve = (source, args, context, info) => {
     if (!readsNamesOnly(context.caller)) return resolve(source, args, context, info);
     if (typeName !== "Person" || context.caller.subject === undefined) return withhold(context);
@@ -52,10 +58,20 @@ function close(typeName: string, field: GraphQLField<unknown, Context>): void {
   };
 }
 
+function closeLaterDays(typeName: string, field: Field): void {
+  const withhold = withholding(field, `${typeName}.${field.name} on a later day`);
+  const resolve = field.resolve ?? defaultFieldResolver;
+  field.resolve = (source, args, context, info) =>
+    args.on && args.on > context.reader.today && !seesFuture(context.caller)
+      ? withhold(context)
+      : resolve(source, args, context, info);
+}
+
 export function limitNamesScope(schema: GraphQLSchema): void {
   for (const [typeName, open] of Object.entries(NAMES_FIELDS)) {
     for (const field of Object.values(assertObjectType(schema.getType(typeName)).getFields())) {
       if (!open.includes(field.name)) close(typeName, field);
+ else if (field.args.some(({ name }) => name === "on")) closeLaterDays(typeName, field);
     }
   }
 }

@@ -1,6 +1,7 @@
 import type { DataSourceObjectResponse } from "@notionhq/client";
 import type { Problem } from "../../core/ports/provider.js";
 import { familyOf, normalNamespace } from "../../kernel/identifier.js";
+import { LEFT, STATUS_NAMES, wordKey } from "../../kernel/status-words.js";
 import { foldWidth } from "../../kernel/width.js";
 import type { FieldMap } from "./settings.js";
 
@@ -98,6 +99,15 @@ function statusFindings(status: Column, leftValues: readonly string[]): Finding[
   );
 }
 
+/** Where the field map names no status: a column with a usual name for one, and those of its options that say "left". */
+function usualStatus({ properties }: DataSourceObjectResponse): [Column | null, string[]] {
+  for (const column of Object.values(properties)) {
+    const leftValues = optionsOf(column)?.filter((option) => LEFT.test(wordKey(option))) ?? [];
+    if (STATUS_NAMES.includes(wordKey(column.name)) && leftValues.length > 0) return [column, leftValues];
+  }
+  return [null, []];
+}
+
 export function layoutOf(source: DataSourceObjectResponse, map: FieldMap, findings: Finding[]): Layout {
   const finder = new ColumnFinder(source, findings);
   const name = map.name ? finder.find("name", map.name, [...TEXT, "formula"], true) : finder.title;
@@ -105,8 +115,9 @@ export function layoutOf(source: DataSourceObjectResponse, map: FieldMap, findin
   const projects = map.project_id_property
     ? finder.find("projects", map.projects ?? "Projects", ["relation"], true)
     : finder.find("projects", map.projects ?? "Projects", [...LIST, "relation"], map.projects !== undefined);
-  const status = map.status ? finder.find("status", map.status, STATUS, true) : null;
-  const leftValues = map.left_values ?? ["Left"];
+  const [status, leftValues] = map.status
+    ? [finder.find("status", map.status, STATUS, true), map.left_values ?? ["Left"]]
+    : usualStatus(source);
   if (status) findings.push(...statusFindings(status, leftValues));
   const channels = Object.entries(map.channel_props ?? DEFAULT_CHANNELS).flatMap(([key, columnName]) => {
     const channel = normalNamespace(key) ?? key;

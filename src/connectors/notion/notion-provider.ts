@@ -193,6 +193,7 @@ export class NotionProvider implements IdentityProvider {
         active:
           !isUncomputed(row, layout.status) &&
           !textsOf(row, layout.status).some((value) => layout.leftValues.has(loosely(value))),
+        ...(isUncomputed(row, layout.status) && { statusUnknown: true }),
         source: this.name,
         fetchedAt,
       };

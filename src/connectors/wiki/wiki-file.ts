@@ -12,15 +12,13 @@ import {
 } from "../../kernel/identifier.js";
 import { limits } from "../../kernel/limits.js";
 import { isLongerThan } from "../../kernel/text.js";
+import { AT_WORK_KEYS, isAtWork } from "./at-work.js";
 import { foldKey, malformed, parsePage, type WikiPage } from "./front-matter.js";
 import { mirrorStem } from "./mirror-file.js";
 
 export const WIKI_SOURCE = "wiki-cache";
 
-const YES = /^(true|yes|y|on|1|はい)$/i;
-const NO = /^(false|no|n|off|0|いいえ)$/i;
-
-const FIELDS = ["person_id", "display_name", "roles", "project_ids", "active"];
+const FIELDS = ["person_id", "display_name", "roles", "project_ids", ...AT_WORK_KEYS];
 const MISSPELT: Readonly<Record<string, string>> = {
   role: "roles",
   project: "project_ids",
@@ -29,9 +27,6 @@ const MISSPELT: Readonly<Record<string, string>> = {
   email: "emails",
   handles: "channel_handles",
   channel_handle: "channel_handles",
-  ...Object.fromEntries(
-    ["left", "inactive", "retired", "disabled", "enabled", "is_active", "退職"].map((key) => [key, "active"]),
-  ),
 };
 
 /** Keys that were surely meant for the hub. Beside the real field, such a key is taken for the writer's own. */
@@ -39,9 +34,6 @@ function strayKeys({ fields }: WikiPage): string[] {
   return [...fields.keys()].flatMap((key) => {
     const meant = Object.hasOwn(MISSPELT, key) ? MISSPELT[key] : undefined;
     if (meant) return fields.has(meant) ? [] : [`${key} is not read; write ${meant}`];
-    const status = key === "status" && !fields.has("active") && String(fields.get(key));
-    if (status && /^(left|inactive|retired|resigned|former|disabled|archived)$|退職/i.test(status))
-      return ["status is not read; write active: false"];
     const isLoose = isWellKnownChannel(key) && !fields.get("channel_handles");
     return isLoose ? [`${key} is not read; indent it below channel_handles, with plain spaces`] : [];
   });
@@ -106,8 +98,6 @@ function fileOf(name: string, page: WikiPage, writtenAt: Date, region: PhoneRegi
   if (isLongerThan(displayName ?? "", limits.nameLength)) {
     throw malformed(`display_name is limited to ${limits.nameLength} characters; shorten it`);
   }
-  const active = textOf(page, "active") || "true";
-  if (!YES.test(active) && !NO.test(active)) throw malformed("active is not understood; write true or false");
   const faults = strayKeys(page);
   const record = {
     personId,
@@ -115,7 +105,7 @@ function fileOf(name: string, page: WikiPage, writtenAt: Date, region: PhoneRegi
     roles: [...new Set(listOf(page.fields.get("roles"), "roles"))],
     projectIds: [...new Set(listOf(page.fields.get("project_ids"), "project_ids"))],
     handles: handlesOf(page, region, faults),
-    active: YES.test(active),
+    active: isAtWork(page, faults),
     source: WIKI_SOURCE,
     fetchedAt: writtenAt,
   };

@@ -10,9 +10,10 @@ import type { Realm } from "../registry/registry.js";
 import { reaches } from "../rules/trust.js";
 import { type Caller, UNCONFINED_SCOPES } from "./caller.js";
 import { KEY_COLUMNS, type KeyListing } from "./keys.js";
+import { TokenHolders } from "./token-holders.js";
 import { TokenVerifier } from "./tokens.js";
 
-/** How long a revoked or expired key may go on working. */
+/** How long a revoked or expired key, or the token of someone who is no longer active, may go on working. */
 const KEY_TTL_MS = 2_000;
 
 const ENVIRONMENT_ADMIN: Caller = {
@@ -49,10 +50,12 @@ export class Authenticator {
   private readonly keys: Lookup<string, StoredKey | undefined>;
   private readonly adminDigest: string | null;
   private readonly tokens: TokenVerifier | null;
+  private readonly holders: TokenHolders;
 
   constructor(private readonly hub: Hub) {
     const { database, settings, log } = hub;
     this.tokens = settings.oidc && new TokenVerifier(settings.oidc, log);
+    this.holders = new TokenHolders(hub, KEY_TTL_MS);
     this.keys = batched(async (digests) => {
       const found = new Map((await database.sql.query<StoredKey>(KEYS, [digests])).map((key) => [key.asked, key]));
       return digests.map((digest) => found.get(digest));
@@ -68,7 +71,9 @@ export class Authenticator {
     }
     const digest = digestOf(credential);
     const isAdmin = digest === this.adminDigest;
-    if (!isAdmin && this.tokens && credential.includes(".")) return this.confined(await this.tokens.verify(credential));
+    if (!isAdmin && this.tokens && credential.includes(".")) {
+ return this.confined(await this.holders.limit(await this.tokens.verify(credential)));
+}
     const caller = isAdmin ? ENVIRONMENT_ADMIN : (this.recent.get(digest) ?? (await this.lookUp(digest)));
     if (!actingUser) return caller;
     const subject = normalOpaqueId(actingUser);
@@ -95,13 +100,13 @@ export class Authenticator {
   }
 
   private callerOf(key: StoredKey): Promise<Caller> {
-    const { id: credentialId, name: actor, scopes, clearance, logsReads, expiresAt } = key;
+    const { id: keyId, name: actor, scopes, clearance, logsReads, expiresAt } = key;
     const limits = {
       realmKeys: key.realmKeys ?? undefined,
       services: key.services ?? undefined,
       source: key.source ?? undefined,
     };
-    return this.confined({ credentialId, actor, scopes, clearance, logsReads, expiresAt, ...limits });
+    return this.confined({ credentialId: keyId, keyId, actor, scopes, clearance, logsReads, expiresAt, ...limits });
   }
 
   /** The request does not wait for it. */

@@ -32,6 +32,10 @@ export interface Caller extends Sight {
   readonly actor: string;
   /** The subject, where the credential is a token. */
   readonly subject?: string;
+  /** A record of the person behind a token that has scopes, if they are in the hub. */
+  readonly personId?: string | undefined;
+  /** The id of the stored key, where the credential is one. */
+  readonly keyId?: string | undefined;
   /** The subject for whom a key says that it acts. It grants nothing. */
   readonly actingUser?: string;
   readonly scopes: readonly Scope[];

@@ -150,12 +150,15 @@ export const rotateKey = operation(
   },
 );
 
+/** Gives the ids of the keys that have had the name. */
 export const revokeKey = operation(
   "operator",
-  async (acting: Acting<Storage>, { name }: Pick<KeySpec, "name">): Promise<void> => {
+  async (acting: Acting<Storage>, { name }: Pick<KeySpec, "name">): Promise<string[]> => {
     refuseIf(!KEY_NAME.test(name), "name", "No key has that name.");
     const revoke =
-      "update identity.api_key set revoked_at = coalesce(revoked_at, now()) where name = $1 returning key_id";
-    if ((await changeAs(acting, revoke, [name])).length === 0) throw new Refusal("NOT_FOUND", "No key has that name.");
+      "update identity.api_key set revoked_at = coalesce(revoked_at, now()) where name = $1 returning key_id as id";
+    const keys = await changeAs<{ id: string }>(acting, revoke, [name]);
+    if (keys.length === 0) throw new Refusal("NOT_FOUND", "No key has that name.");
+    return keys.map(({ id }) => id);
   },
 );

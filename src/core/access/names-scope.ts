@@ -9,16 +9,21 @@ export const BY_ID = ["identity:read", "identity:names"] as const;
 export const NAMES_FIELDS: Readonly<Record<string, readonly string[]>> = {
   Person: [
     ...["id", "ids", "canonicalId", "canonical", "mergedInto", "records", "enrolled"],
-    ...["status", "active", "displayName", "nameReading", "formerNames", "posts"],
+    ...["status", "active", "displayName", "nameReading", "formerNames", "posts", "manager"],
   ],
   OrgPost: ["id", "person", "unit", "title", "primary", "head", "from", "to"],
-  OrgUnit: ["id", "code", "realmKey", "name", "parent", "ancestors", "children", "from", "to"],
+  OrgUnit: ["id", "code", "realmKey", "name", "parent", "ancestors", "children", "head", "from", "to"],
   // A key is only repeated as it was asked.
   PersonHandle: ["channel", "externalId"],
   PersonAccount: ["service", "serviceUid"],
   // Reached only through a token's own person, whom any token reads.
   LineageEvent: ["id", "personId", "person", "type", "at", "payload"],
 };
+
+/** What is planned may not have been announced, even to the person whom it concerns. */
+export function seesFuture(caller: Caller): boolean {
+  return hasScope(caller, "identity:read");
+}
 
 export function readsNamesOnly(caller: Caller): boolean {
   return !hasScope(caller, "identity:read") && hasScope(caller, "identity:names");

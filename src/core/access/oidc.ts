@@ -11,7 +11,7 @@ export const oidcSchema = z
     jwks_uri: z.url({ protocol: /^https?$/ }),
     algorithms: z.array(z.enum(ALGORITHMS)).min(1).default(["RS256", "ES256"]),
     subject_claim: z.string().min(1).default("sub"),
-    scopes_claim: z.string().min(1).default("scope"),
+    scopes_claim: z.string().min(1).optional(),
     clearance_claim: z.string().min(1).default("identity_clearance"),
     realms_claim: z.string().min(1).optional(),
     internal_value: z.string().min(1).default("internal"),
@@ -26,12 +26,3 @@ export const oidcSchema = z
   });
 
 export type OidcSettings = z.output<typeof oidcSchema>;
-
-/** Settings that work, but may give more than was meant. */
-export function oidcWarnings({ scopes_claim }: OidcSettings): string[] {
-  if (scopes_claim !== "scope" && scopes_claim !== "scp") return [];
-  return [
-    `oidc.scopes_claim is "${scopes_claim}", which says what a client may ask for, so any user of that client may get ` +
-      'its rights, identity:admin too. Use roles: "resource_access.identity-hub.roles" in Keycloak, "roles" in Entra ID.',
-  ];
-}

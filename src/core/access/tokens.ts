@@ -3,7 +3,7 @@ import { AccessDenied, Unavailable } from "../../kernel/errors.js";
 import { normalOpaqueId } from "../../kernel/identifier.js";
 import { describeFault, type Log } from "../../kernel/log.js";
 import { type Caller, isScope } from "./caller.js";
-import { type OidcSettings, oidcWarnings } from "./oidc.js";
+import type { OidcSettings } from "./oidc.js";
 
 /** How far the issuer's clock may be from the hub's. */
 const CLOCK_SKEW_SECONDS = 30;
@@ -43,7 +43,6 @@ export class TokenVerifier {
     private readonly log: Log,
   ) {
     this.keys = createRemoteJWKSet(new URL(settings.jwks_uri), { timeoutDuration: 2_000, cooldownDuration: 5_000 });
-    for (const warning of oidcWarnings(settings)) log.warn(warning);
   }
 
   async verify(token: string): Promise<Caller> {
@@ -58,7 +57,7 @@ export class TokenVerifier {
       credentialId: `token\n${issuer}\n${subject}`,
       actor: "token",
       subject,
-      scopes: wordsOf(payload, scopes_claim).filter(isScope),
+      scopes: scopes_claim === undefined ? [] : wordsOf(payload, scopes_claim).filter(isScope),
       clearance: wordsOf(payload, clearance_claim).includes(internal_value) ? "internal" : "external",
       realmKeys: realmKeys.includes("*") ? undefined : realmKeys,
       logsReads: true,

@@ -13,6 +13,8 @@ export interface DirectoryRecord {
   readonly handles: readonly ChannelHandle[];
   /** False for someone who has left. */
   readonly active: boolean;
+  /** True where it is not active only because its status cannot be read. It then grants nothing, but has not left. */
+  readonly statusUnknown?: boolean;
   /** The name of the provider that produced it. */
   readonly source: string;
   readonly fetchedAt: Date;

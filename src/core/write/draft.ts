@@ -18,6 +18,7 @@ import {
 import type { Place } from "../registry/registry.js";
 import { getBondKind, getRealm, type Registry } from "../registry/registry.js";
 import { sameNames } from "../rules/names.js";
+import { checkNotOwnStatus } from "../rules/own-status.js";
 import { reaches, seesDirectory } from "../rules/trust.js";
 import { checkMaxBond, checkMaySetStatus, checkOwnRealm, checkResident, realmToActFor } from "../rules/villages.js";
 import { Changes } from "./changes.js";
@@ -221,6 +222,9 @@ export class Draft {
   /** The same, for a change that something other than the caller allows, such as an invitation. */
   grant(person: PersonState, values: RecordChange, record: RecordState = person.canonical): boolean {
     if (Object.entries(values).every(([field, value]) => record[field as keyof RecordChange] === value)) return false;
+    // A record that is merged takes the status of the one that it is merged into.
+    const status = this.find(values.mergedIntoId)?.record.status ?? values.status;
+    if (status && status !== person.canonical.status) checkNotOwnStatus(this.caller, person);
     this.storeJoin(person);
     if (person.version !== null && !this.changes.records.has(record)) {
       this.changes.records.set(record, { ...record });

@@ -133,8 +133,8 @@ export const announceChanges = operation(
   },
 );
 
-/** Follows the wiki until the function that it gives is called. While no file changes, it asks the database nothing. */
-export function announceOnChange(acting: Acting): () => Promise<void> {
+/** Follows the wiki until the function that it gives is called, and runs `afterwards` at the start and after each change. While no file changes, it asks the database nothing. */
+export function announceOnChange(acting: Acting, afterwards: () => Promise<void>): () => Promise<void> {
   const { directory, log } = acting.hub;
   let earlier: Files | undefined = filesOf(acting.hub);
   let seen: readonly unknown[] = [null];
@@ -142,6 +142,7 @@ export function announceOnChange(acting: Acting): () => Promise<void> {
     const state = [directory.wiki.syncedAt?.getTime() ?? null, ...directory.wiki.index.files.values()];
     if (state.length === seen.length && state.every((part, index) => part === seen[index])) return;
     earlier = await announceChanges(acting, stop, earlier);
+    await afterwards();
     seen = state;
   }
   return repeat(EVERY_MS, round, (error) =>

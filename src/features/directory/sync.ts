@@ -5,6 +5,7 @@ import { operation } from "../../core/access/gate.js";
 import type { Acting, Hub } from "../../core/hub.js";
 import type { MirrorCounts } from "../../core/ports/wiki.js";
 import { type FileLock, tryFileLock } from "../../db/file-lock.js";
+import { SetupError } from "../../kernel/errors.js";
 import { describeFault } from "../../kernel/log.js";
 import type { Settled } from "../import/left-elsewhere.js";
 import { announceChanges, announceOnChange } from "./changes.js";
@@ -29,6 +30,12 @@ export interface SyncOptions {
   readonly signal?: AbortSignal;
 }
 
+interface Mirrored {
+  readonly counts: MirrorCounts | null;
+  /** The ids of the records whose status the upstream could not give. */
+  readonly unsure?: readonly string[] | undefined;
+}
+
 async function waitForTurn(home: string, signal: AbortSignal | undefined): Promise<FileLock> {
   await mkdir(home, { recursive: true, mode: 0o700 });
   for (;;) {
@@ -38,15 +45,15 @@ async function waitForTurn(home: string, signal: AbortSignal | undefined): Promi
   }
 }
 
-async function mirrorUpstream(hub: Hub, { force = false, signal }: SyncOptions): Promise<MirrorCounts | null> {
+async function mirrorUpstream(hub: Hub, { force = false, signal }: SyncOptions): Promise<Mirrored> {
   const { directory } = hub;
-  if (!directory.upstream?.listAll) return null;
+  if (!directory.upstream?.listAll) return { counts: null };
   const lock = await waitForTurn(hub.settings.home, signal);
   try {
     const listing = await directory.listUpstream(signal);
     const counts = listing && (await directory.wiki.mirror(listing, force));
     directory.forgetAnswers();
-    return counts;
+    return { counts, unsure: listing?.records.flatMap((record) => (record.statusUnknown ? record.personId : [])) };
   } finally {
     lock.release();
   }
@@ -58,16 +65,26 @@ export const syncDirectory = operation(
   async (acting: Acting, options: SyncOptions): Promise<SyncReport> => {
     let joined = await storeJoins(acting, options.signal);
     const earlier = await announceChanges(acting, options.signal);
-    const counts = await mirrorUpstream(acting.hub, options);
+    const { counts, unsure } = await mirrorUpstream(acting.hub, options);
     if (counts?.written) joined += await storeJoins(acting, options.signal);
     if (counts) await announceChanges(acting, options.signal, earlier);
     const unlinked = await endWithdrawnLinks(acting);
-    const leavers = options.deactivates ? await deactivateLeavers(acting, options.force ?? false) : undefined;
+    const leavers = options.deactivates ? await deactivateLeavers(acting, options.force, unsure) : undefined;
     return { written: 0, retired: 0, unchanged: 0, ...counts, joined, unlinked, leavers };
   },
 );
 
-/** Syncs, and announces changes, until the function that it returns is called. With an upstream, the first sync starts at once. */
+/** A brake is only logged, or the same files would be tried again and again. */
+async function followLeavers(acting: Acting): Promise<void> {
+  try {
+    await deactivateLeavers(acting);
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    acting.hub.log.warn({ fault: describeFault(error) }, "the wiki's leavers wait for `directory sync --force`");
+  }
+}
+
+/** Syncs, and follows the wiki, until the function that it returns is called. With an upstream, the first sync starts at once. */
 export function syncOnTimer(acting: Acting, intervalMs: number, deactivates: boolean): () => Promise<void> {
   const { hub } = acting;
   const controller = new AbortController();
@@ -83,7 +100,9 @@ export function syncOnTimer(acting: Acting, intervalMs: number, deactivates: boo
     }
   }
   const running = run();
-  const stopAnnouncing = announceOnChange(acting);
+  // A mirror's leavers wait for the end of its sync, so that the brake sees them all at once.
+  const followsLeavers = deactivates && !hub.directory.upstream?.listAll;
+  const stopAnnouncing = announceOnChange(acting, async () => (followsLeavers ? followLeavers(acting) : undefined));
   return async () => {
     controller.abort();
     await Promise.all([running, stopAnnouncing()]);

@@ -1,5 +1,5 @@
 import { createRemoteJWKSet, errors } from "jose";
-import { type OidcSettings, oidcWarnings } from "../../core/access/oidc.js";
+import type { OidcSettings } from "../../core/access/oidc.js";
 import { causeOf, type Finding, fault, ok, warning } from "./finding.js";
 import { isLocal } from "./transport.js";
 
@@ -30,10 +30,7 @@ export function issuerWarnings(settings: OidcSettings): Finding[] {
     "Its keys are fetched without TLS, so whoever is on the way can forge tokens.",
     "Use https in [oidc] jwks_uri.",
   );
-  return [
-    ...(protocol === "http:" && !isLocal(hostname) ? [inClear] : []),
-    ...oidcWarnings(settings).map((what) => warning(what, "Change it under [oidc] in identity-hub.toml.")),
-  ];
+  return protocol === "http:" && !isLocal(hostname) ? [inClear] : [];
 }
 
 export async function checkIssuer(settings: OidcSettings): Promise<Finding[]> {

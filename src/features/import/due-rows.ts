@@ -1,3 +1,4 @@
+import type { Author } from "../../core/access/author.js";
 import type { Hub } from "../../core/hub.js";
 import { type Command, write } from "../../core/write/engine.js";
 import type { Sql } from "../../db/sql.js";
@@ -15,14 +16,14 @@ import { survey } from "./survey.js";
 /** The brake has had its say when the file was imported. */
 const FLAGS = { force: true };
 
-/** Imports the rows of a source whose day has come, under the same rules as a file: votes, blocks and returning leavers. */
-export async function importDueRows(hub: Hub, name: string, signal?: AbortSignal): Promise<number> {
-  const [one] = await hub.database.sql.query<Pick<DueChange, "author">>(
-    "select author from identity.scheduled_change where source = $1 order by at limit 1",
-    [name],
-  );
-  if (!one) return 0;
-  const acting = { hub, caller: authorOf(one) };
+/** Of a row whose author's rights have ended, only the leaving counts. */
+function rowOf(change: DueChange): StaffRow {
+  const given: StaffRow = JSON.parse(change.row);
+  return change.lapse === null ? given : { row: given.row, id: given.id, left: true };
+}
+
+function importRowsBy(author: Author, hub: Hub, name: string, signal?: AbortSignal): Promise<number> {
+  const acting = { hub, caller: authorOf({ author }) };
 
   async function plan(sql: Sql, claim: Claim): Promise<Command<Planned, Facts>> {
     await takeTurn(sql);
@@ -30,7 +31,7 @@ export async function importDueRows(hub: Hub, name: string, signal?: AbortSignal
     await deleteChanges(sql, changes);
     const source = (await findSource(sql, name)) as Source;
     const linkIds = changes.map((change) => change.linkId);
-    const rows = changes.map((change): StaffRow => JSON.parse(change.row));
+    const rows = changes.map(rowOf);
     const file = { rows, headers: {}, ignored: [], warnings: [], digest: "" };
     const all = await survey(sql, file, source, FLAGS, hub.clock.today(), linkIds);
     // A row whose id has been unlinked since is nobody's.
@@ -49,5 +50,16 @@ export async function importDueRows(hub: Hub, name: string, signal?: AbortSignal
         ? new Refusal("INVALID_INPUT", "The row no longer fits the hub. Import the file again to see why.")
         : error;
     });
-  return drain(hub, name, importBatch, signal);
+  return drain(hub, { source: name, author }, importBatch, signal);
+}
+
+/** Imports the rows of a source whose day has come, each as its author and under the same rules as a file: votes, blocks and returning leavers. */
+export async function importDueRows(hub: Hub, name: string, signal?: AbortSignal): Promise<number> {
+  const authors = await hub.database.sql.query<{ author: Author }>(
+    "select distinct author from identity.scheduled_change where source = $1 and failure is null and at <= $2",
+    [name, new Date(hub.clock.now())],
+  );
+  let done = 0;
+  for (const { author } of authors) done += await importRowsBy(author, hub, name, signal);
+  return done;
 }

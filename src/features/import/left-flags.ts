@@ -1,4 +1,5 @@
 // The columns and words that say who has left.
+import { LEFT, NO, STAYS, wordKey, YES } from "../../kernel/status-words.js";
 import { headerKey, keySet } from "./header-key.js";
 
 /** By a column's header, then by word: whether it means that the person has left. `*` is any word that is not named. */
@@ -22,32 +23,12 @@ export const FLAG_HEADERS: Readonly<Record<FlagKind, string>> = {
 const PLAIN_KEYS = keySet(PLAIN_FLAGS);
 const KINDS = Object.entries(FLAG_HEADERS).map(([kind, headers]) => [kind as FlagKind, keySet(headers)] as const);
 
-const YES = /^(1|1\.0+|true|t|yes|y|on|[○〇◯●✓✔☑]|はい|有|あり)$/;
-const NO = /^(0|0\.0+|false|f|no|n|off|[×☐]|いいえ|無|なし)$/;
-const LEFT = new RegExp(
-  `^(left|leaver|former|deleted|suspended|disabled|deactivated|deprovisioned|archived|inactive|resigned|retired|terminated|dismissed|deceased|` +
-    "(?!.*[未非不無]).*(退職|退社|離職|退任|免職|解雇)(済み?|者)?(\\s*\\((?!.*(予定|再雇用|取消)).*\\))?|" +
-    "死亡|契約(期間)?(満了|終了)|雇止め|削除(済み?)?|(使用|利用|一時)?停止中?|無効)$",
-);
-const STAYS = new RegExp(
-  "^(active|enabled|employed|current|on leave|staged|provisioned|recovery|password expired|locked out|" +
-    "member|admin|(primary )?owner|((multi|single) channel )?guest|(在籍|在職|休職|休業|出向|育休|産休)中?|現職|未退職|退職予定|(使用|利用)中|有効)$",
-);
 
 /** A header that is about leaving, though the hub does not know how to read it. */
 const ABOUT_LEAVING =
   /退職|退社|離職|在籍|在職|停止|休止|無効|有効$|削除|状態|すてーたす|(?<!marital|visa|tax|filing|new)status|leaver|former(employee|staff)|terminat|separat|resign|retire|suspen|disab(led|le$)|archiv|blocked|delet|deactiv|deprovision|offboard|employed|^(is)?(in)?active/;
 const LEAVING_DATE =
   /^(termination|leaving|exit|end|resignation|separation)date$|^(dateleft|lastday)$|^(退職|退社)(年月)?日$/;
-
-export function wordKey(text: string): string {
-  return text
-    .normalize("NFKC")
-    .toLowerCase()
-    .replaceAll("\uFE0F", "")
-    .replace(/(?<=\w)[_-](?=\w)/g, " ")
-    .trim();
-}
 
 /** Null for a header that the hub does not know. */
 export function flagKind(header: string): FlagKind | null {

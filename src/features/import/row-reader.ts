@@ -18,7 +18,8 @@ import {
 import type { Layout } from "./columns.js";
 import { NotADate, orderShownBy, readDate } from "./date-cells.js";
 import { headerKey } from "./header-key.js";
-import { type FlagKind, flagKind, isPlainFlag, isYesOrNo, readFlag, type ValueWords, wordKey } from "./left-flags.js";
+import { wordKey } from "../../kernel/status-words.js";
+import { type FlagKind, flagKind, isPlainFlag, isYesOrNo, readFlag, type ValueWords } from "./left-flags.js";
 import { type Problem, problem } from "./problems.js";
 import type { ReadOptions } from "./read-options.js";
 import type { Finding } from "./report.js";

@@ -1,13 +1,14 @@
 import { randomInt } from "node:crypto";
+import { newAuthor, rightsOf, tokenNamespaces } from "../../core/access/author.js";
 import type { Caller } from "../../core/access/caller.js";
 import { operation } from "../../core/access/gate.js";
 import { changeAs } from "../../core/access/writer.js";
-import type { Acting } from "../../core/hub.js";
+import type { Acting, Storage } from "../../core/hub.js";
 import type { Instant } from "../../core/model.js";
 import { realmsInSight, visibleTo } from "../../core/read/visibility.js";
 import { checkBondFits, getBondKind, getRealm, loadRegistry } from "../../core/registry/registry.js";
 import { checkMaxBond, checkOwnRealm } from "../../core/rules/villages.js";
-import { instant, type Sql } from "../../db/sql.js";
+import { instant, queryOne, type Sql } from "../../db/sql.js";
 import { digestOf } from "../../kernel/digest.js";
 import { Refusal } from "../../kernel/errors.js";
 import { badCursor, checkPageSize, forwardPage, type Page, type PageRequest } from "../../kernel/paging.js";
@@ -43,9 +44,12 @@ const DEFAULT_LIFE_MS = 14 * 24 * 60 * 60 * 1000;
 /** Without the letters that people take for digits. Twenty of them make 100 bits. */
 const ALPHABET = "0123456789ABCDEFGHJKMNPQRSTVWXYZ";
 
+const IS_OPEN = "revoked_at is null and uses < max_uses and expires_at > clock_timestamp()";
+
+/** A statement with these takes `tokenNamespaces` as its first two parameters. */
 const COLUMNS = `invitation_id as id, realm_key as "realmKey", bond_code as "bondCode", ${instant("created_at")} as "createdAt",
   ${instant("expires_at")} as "expiresAt", max_uses as "maxUses", uses, ${instant("revoked_at")} as "revokedAt",
-  by_confined as "byConfined", revoked_at is null and uses < max_uses and expires_at > clock_timestamp() as usable`;
+  by_confined as "byConfined", ${IS_OPEN} and identity.lapse_of(author, clock_timestamp(), $1, $2) is null as usable`;
 
 function inSight(caller: Caller): string {
   return `realm_key in (select key from ${realmsInSight(visibleTo(caller))})`;
@@ -85,9 +89,9 @@ export const issueInvitation = operation(
     const code = Array.from({ length: 4 }, group).join("-");
     const [invitation] = await changeAs<Invitation>(
       { hub, caller },
-      `insert into identity.invitation (digest, realm_key, bond_code, expires_at, max_uses, by_confined)
-       values ($1, $2, $3, $4, $5, $6) returning ${COLUMNS}`,
-      [codeDigest(code), realm.key, input.bondCode, expiresAt.toISOString(), input.maxUses, Boolean(caller.realmKeys)],
+      `insert into identity.invitation (digest, realm_key, bond_code, expires_at, max_uses, by_confined, author)
+       values ($3, $4, $5, $6, $7, $8, ${newAuthor("$9")}) returning ${COLUMNS}`,
+      [...tokenNamespaces(hub), codeDigest(code), realm.key, input.bondCode, expiresAt.toISOString(), input.maxUses, Boolean(caller.realmKeys), rightsOf(caller)],
     );
     return { invitation: invitation as Invitation, code, changed: true };
   },
@@ -98,13 +102,12 @@ export const revokeInvitation = operation(
   async ({ hub, caller }: Acting, { id }: { readonly id: string }): Promise<InvitationOutcome> => {
     const { sql } = hub.database;
     if (!isUuid(id)) throw new Refusal("INVALID_INPUT", "An invitation's id is a UUID.", ["id"]);
-    const where = `where invitation_id = $1 and ${inSight(caller)}`;
     const revoked = await changeAs(
       { hub, caller },
-      `update identity.invitation set revoked_at = now() ${where} and revoked_at is null returning 1`,
+      `update identity.invitation set revoked_at = now() where invitation_id = $1 and ${inSight(caller)} and revoked_at is null returning 1`,
       [id],
     );
-    const [invitation] = await sql.query<Invitation>(`select ${COLUMNS} from identity.invitation ${where}`, [id]);
+    const [invitation] = await sql.query<Invitation>(`select ${COLUMNS} from identity.invitation where invitation_id = $3 and ${inSight(caller)}`, [...tokenNamespaces(hub), id]);
     if (invitation === undefined) throw new Refusal("NOT_FOUND", "There is no such invitation.", ["id"]);
     return { invitation, changed: revoked.length > 0 };
   },
@@ -117,20 +120,26 @@ export const listInvitations = operation(
     const { sql } = hub.database;
     if (request.after != null && !isUuid(request.after)) throw badCursor("after");
     const rows = await sql.query<Invitation>(
-      `select ${COLUMNS} from identity.invitation where ${inSight(caller)} and ($1::uuid is null or (created_at, invitation_id) <
-       (select created_at, invitation_id from identity.invitation where invitation_id = $1 and ${inSight(caller)}))
-     order by created_at desc, invitation_id desc limit $2`,
-      [request.after, checkPageSize(request.first, "first") + 1],
+      `select ${COLUMNS} from identity.invitation where ${inSight(caller)} and ($3::uuid is null or (created_at, invitation_id) <
+       (select created_at, invitation_id from identity.invitation where invitation_id = $3 and ${inSight(caller)}))
+     order by created_at desc, invitation_id desc limit $4`,
+      [...tokenNamespaces(hub), request.after, checkPageSize(request.first, "first") + 1],
     );
     return forwardPage(rows, request, (invitation) => invitation.id);
   },
 );
 
+/** How many invitations by these keys are neither expired, used up nor revoked. */
+export const countInvitationsBy = operation("operator", async ({ hub }: Acting<Storage>, keyIds: readonly string[]) => {
+  const open = `select count(*)::int from identity.invitation where ${IS_OPEN} and author ->> 'keyId' = any ($1)`;
+  return (await queryOne<{ count: number }>(hub.database.sql, open, [keyIds])).count;
+});
+
 /** Redemptions of one code take turns from here to their commit. */
-export async function lockInvitation(sql: Sql, caller: Caller, code: string): Promise<Invitation | null> {
+export async function lockInvitation(sql: Sql, { hub, caller }: Acting, code: string): Promise<Invitation | null> {
   const [invitation] = await sql.query<Invitation>(
-    `select ${COLUMNS} from identity.invitation where digest = $1 and ${inSight(caller)} for no key update`,
-    [codeDigest(code)],
+    `select ${COLUMNS} from identity.invitation where digest = $3 and ${inSight(caller)} for no key update`,
+    [...tokenNamespaces(hub), codeDigest(code)],
   );
   return invitation ?? null;
 }

@@ -57,7 +57,7 @@ export const redeemInvitation = operation(
     const newcomerIn = (draft: Draft): Newcomer => asNewcomer(draft, given, input.separateSharedAddress);
 
     return write(acting, async (sql: Sql): Promise<Command<Redeemed, boolean>> => {
-      const invitation = await lockInvitation(sql, acting.caller, input.code);
+      const invitation = await lockInvitation(sql, acting, input.code);
       return {
         concerns: { links: formsOf(given.links), keys: once ? [once.digest] : [] },
         /** Whether the person who holds the links has redeemed it before. */

@@ -1,5 +1,6 @@
 // Reads posts, through the person as links are.
 import { operation } from "../../core/access/gate.js";
+import { BY_ID } from "../../core/access/names-scope.js";
 import type { HubPerson, Person } from "../../core/model.js";
 import type { Wanted } from "../../core/read/brief.js";
 import { wantedOf } from "../../core/read/lookup.js";
@@ -9,6 +10,7 @@ import { membersOf, rowsOf } from "../../core/read/sql.js";
 import { EVERYTHING, perSight } from "../../core/read/visibility.js";
 import { rowsByKey } from "../../db/sql.js";
 import type { Day } from "../../kernel/day.js";
+import { asKnown } from "./future.js";
 import { inSight, lineOn, type On } from "./units.js";
 
 export interface Post {
@@ -37,10 +39,10 @@ const POSTS = perSight(
 
 /** On a day, only the first is primary. With null, all posts are as they are stored. */
 export const loadPosts = perRequest(
-  async ({ store, caller }, keys: readonly (readonly [canonicalId: string, day: Day | null])[]) => {
+  async (reader, keys: readonly (readonly [canonicalId: string, day: Day | null])[]) => {
     const values = [keys.map(([id]) => id), keys.map(([, day]) => day)];
-    const rows = await store.sql.query<Post & { n: number }>(...POSTS(caller, values));
-    return rowsByKey(keys.length, rows).map((posts, at) =>
+    const rows = await reader.store.sql.query<Post & { n: number }>(...POSTS(reader.caller, values));
+    return rowsByKey(keys.length, asKnown(reader, rows)).map((posts, at) =>
       posts.map((post, place) => (place > 0 && keys[at]?.[1] ? { ...post, primary: false } : post)),
     );
   },
@@ -53,7 +55,7 @@ export function postsOf(reader: Reader, person: Person, { on }: On): Promise<Pos
 
 /** The nearest head at or above the primary unit who is someone else. Null also where the caller may not see that head. */
 export const managerOf = operation(
-  "identity:read",
+  BY_ID,
   async (reader: Reader, person: Person, on: On, wanted: Wanted = {}): Promise<HubPerson | null> => {
     const [post] = await postsOf(reader, person, on);
     const line = post?.primary ? await lineOn(reader, { id: post.unitId }, on) : [];

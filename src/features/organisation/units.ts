@@ -16,6 +16,7 @@ import { limits } from "../../kernel/limits.js";
 import { badCursor, checkKeyCount, checkPageSize, forwardPage, type PageRequest } from "../../kernel/paging.js";
 import { isUuid } from "../../kernel/person-id.js";
 import { optionalText } from "../../kernel/text.js";
+import { asKnown } from "./future.js";
 import { getUnitCode } from "./save-unit.js";
 
 export interface Unit {
@@ -75,7 +76,7 @@ const LINES = perSight(
 const lineOf = perRequest(async (reader, keys: readonly (readonly [id: string, day: Day])[]): Promise<Line[]> => {
   const values = [keys.map(([id]) => id), keys.map(([, day]) => day), reader.today];
   const rows = await reader.store.sql.query<UnitOnDay>(...LINES(reader.caller, values));
-  const units = new Map(rows.map((row) => [row.id + row.day, row]));
+  const units = new Map(asKnown(reader, rows).map((row) => [row.id + row.day, row]));
   return keys.map(([id, day]) => {
     const line: UnitOnDay[] = [];
     for (let unit = units.get(id + day); unit && !line.includes(unit); unit = units.get(unit.parentId + day))
@@ -92,9 +93,10 @@ const CHILDREN = perSight(
     where version.days @> key.day and ${isOpen("key.day")} and ${inSight(visible, "unit")} order by unit.code collate "C"`,
 );
 
-export const childrenOf = perRequest(async ({ store, caller }, keys: readonly (readonly [id: string, day: Day])[]) => {
+export const childrenOf = perRequest(async (reader, keys: readonly (readonly [id: string, day: Day])[]) => {
   const values = [keys.map(([id]) => id), keys.map(([, day]) => day)];
-  return rowsByKey(keys.length, await store.sql.query<Unit & { n: number }>(...CHILDREN(caller, values)));
+  const rows = await reader.store.sql.query<Unit & { n: number }>(...CHILDREN(reader.caller, values));
+  return rowsByKey(keys.length, asKnown(reader, rows));
 });
 
 /** The answer's `id` is the one asked for, letter for letter, as a gateway needs. */
@@ -114,7 +116,7 @@ export function unitNameOn(reader: Reader, unit: Unit & Partial<UnitOnDay>, on: 
 }
 
 export const headOf = operation(
-  "identity:read",
+  BY_ID,
   async (reader: Reader, unit: Unit, on: On): Promise<HubPerson | null> => {
     const [headId] = (await lineOn(reader, unit, on))[0]?.headIds ?? [];
     return headId ? reader.canonicalById(headId) : null;

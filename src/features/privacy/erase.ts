@@ -2,6 +2,7 @@ import { operation } from "../../core/access/gate.js";
 import type { Outcome, PersonInput } from "../../core/commands/outcome.js";
 import type { Acting, Hub } from "../../core/hub.js";
 import { DIRECTORY_PROVIDER, handleOf, Join } from "../../core/join.js";
+import { checkNotOwnStatus } from "../../core/rules/own-status.js";
 import type { Draft } from "../../core/write/draft.js";
 import { write } from "../../core/write/engine.js";
 import type { PersonState } from "../../core/write/state.js";
@@ -66,6 +67,7 @@ export const erasePerson = operation(
         const { person } = draft.getEvenErased(personId, "personId");
         const { id, erased } = person.canonical;
         if (erased) return { personId: id, changed: false };
+        checkNotOwnStatus(draft.caller, person);
         if (!force) refuseIfInUse(draft, person, listed);
         draft.changes.erasures.push({ id, reason: reason?.trim() && !mentions(reason, terms) ? reason : null });
         return { personId: id, changed: true };

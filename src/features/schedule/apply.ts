@@ -36,5 +36,5 @@ export function applyDueChanges(hub: Hub, signal?: AbortSignal): Promise<number>
       for (const [place, change] of changes.entries())
         if (refusals[place]) await markFailed(sql, change, refusals[place]);
     });
-  return drain(hub, null, applyBatch, signal);
+  return drain(hub, { source: null }, applyBatch, signal);
 }

@@ -1,5 +1,6 @@
 // Schedules and cancels changes.
 
+import { rightsOf } from "../../core/access/author.js";
 import { operation } from "../../core/access/gate.js";
 import { recordAct } from "../../core/audit.js";
 import type { Outcome, PersonInput } from "../../core/commands/outcome.js";
@@ -8,6 +9,7 @@ import type { Instant, SettableStatus } from "../../core/model.js";
 import { ownedBy } from "../../core/read/sql.js";
 import { perSight, visibleTo } from "../../core/read/visibility.js";
 import { checkBondFits, getBondKind, getRealm } from "../../core/registry/registry.js";
+import { checkNotOwnStatus } from "../../core/rules/own-status.js";
 import { checkMaxBond, checkMaySetStatus, checkOwnRealm, checkResident } from "../../core/rules/villages.js";
 import type { Draft } from "../../core/write/draft.js";
 import { write } from "../../core/write/engine.js";
@@ -22,7 +24,6 @@ import {
   insertChanges,
   type NewChange,
   positionOf,
-  rightsOf,
   type ScheduledChange,
 } from "./store.js";
 
@@ -34,12 +35,13 @@ export interface SchedulePersonChangeInput extends PersonInput {
 }
 
 interface Waiting extends ScheduledChange {
-  readonly hasCallersRights: boolean;
+  readonly isCallers: boolean;
 }
 
 const WAITING = perSight(
   "waiting-changes",
-  (visible) => `select ${CHANGE_COLUMNS}, author - 'actor' = $2::jsonb as "hasCallersRights"
+  (visible) => `select ${CHANGE_COLUMNS}, author - 'actor' = $2::jsonb
+      and $3::text is not distinct from (select subject from identity.token_actor where actor = author ->> 'actor' limit 1) as "isCallers"
     from ${ownedBy(visible, "$1::uuid", "scheduled_change", "change")} where ${isOwn(visible)} order by ${positionOf("change")}`,
 );
 
@@ -54,7 +56,10 @@ function decide(
   const { person, record } = draft.get(input.personId, "personId");
   checkResident(caller, person);
   if (realmKey !== null) checkOwnRealm(caller, realmKey);
-  if (status !== null) checkMaySetStatus(caller, person);
+  if (status !== null) {
+ checkNotOwnStatus(caller, person);
+ checkMaySetStatus(caller, person);
+}
   const earlier = waiting.filter((one) => !one.failure && one.at <= at);
   const livesIn = earlier.findLast((one) => one.realmKey !== null)?.realmKey ?? person.canonical.realmKey;
   const realm = getRealm(registry, realmKey ?? livesIn, ["realmKey"]);
@@ -64,10 +69,10 @@ function decide(
   if (bond) checkMaxBond(caller, { realm, bond }, registry);
 
   const personId = person.canonical.id;
-  // One further back may be undone by those after it, and one under other rights may fail where this would not.
+  // One further back may be undone by those after it, and one by another author may fail where this would not.
   const last = earlier.at(-1);
   const isRepeat =
-    last?.hasCallersRights &&
+    last?.isCallers &&
     !last.source &&
     `${[last.at, last.status, last.realmKey, last.bondCode]}` === `${[at, status, realmKey, bondCode]}`;
   if (isRepeat) return { personId, changed: false };
@@ -96,7 +101,7 @@ export const schedulePersonChange = operation("identity:write", (acting: Acting,
       const { id } = draft.get(input.personId, "personId").person.canonical;
       // Scheduling writes no event, so the person's version would not show that someone else has just done it.
       await sql.query("select identity.lock_persons($1)", [[id]]);
-      return sql.query(...WAITING(caller, [id, rightsOf(caller)]));
+      return sql.query(...WAITING(caller, [id, rightsOf(caller), caller.subject]));
     },
     decide: (draft, waiting) => decide(draft, input, waiting),
     save: (sql, { change }) => insertChanges(sql, caller, change ? [change] : []),
@@ -120,7 +125,10 @@ export const cancelPersonChange = operation(
         expected: { ifVersion },
         decide(draft) {
           const { person } = draft.get(change.recordId, "id");
-          if (change.status && !change.failure && !change.isByOwnRealms) checkMaySetStatus(acting.caller, person);
+if (change.status && !change.failure) {
+checkNotOwnStatus(acting.caller, person);
+if (!change.isByOwnRealms) checkMaySetStatus(acting.caller, person);
+}
           return { personId: person.canonical.id, changed: true };
         },
         async save() {

@@ -1,4 +1,5 @@
 // Takes the changes that are due, in a way that any number of servers can at once.
+import { type Author, tokenNamespaces } from "../../core/access/author.js";
 import type { Caller } from "../../core/access/caller.js";
 import type { Hub } from "../../core/hub.js";
 import { ownedBy } from "../../core/read/sql.js";
@@ -10,6 +11,7 @@ import {
   CHANGE_COLUMNS,
   type DeferredRow,
   markFailed,
+  ONLY_STOPS,
   positionOf,
   ROW_COLUMNS,
   type ScheduledChange,
@@ -17,24 +19,49 @@ import {
 
 export interface DueChange extends ScheduledChange, DeferredRow {
   readonly reason: string | null;
-  readonly author: Omit<Caller, "credentialId">;
+  readonly author: Author;
+  /** Why its author's rights have ended, if they have. */
+  readonly lapse: string | null;
+  readonly onlyStops: boolean;
 }
 
-/** Locks some due changes, and their people, until the transaction ends. It has to delete them or mark them as failed. */
+/** Which changes to take: a source's or, with null, those of mutations. With `author`, only that author's. */
+interface Queue {
+  readonly source: string | null;
+  readonly author?: Author;
+}
+
+/**
+ * Locks some due changes, and their people, until the transaction ends. Its caller has to delete them or mark them as failed.
+ * It leaves out, and marks as failed, those that their authors may no longer make.
+ */
 export type Claim = (sql: Sql) => Promise<DueChange[]>;
 
 const BATCH = 500;
 const CANONICAL_ID = "(select canonical_id from identity.principal where principal_id = change.principal_id)";
 
-/** Only a person's first change that is still to come, so that theirs are applied in order. */
-const CLAIM = `select ${CHANGE_COLUMNS}, ${ROW_COLUMNS}, reason, author from (
-    select * from identity.scheduled_change change where failure is null and at <= $1 and source is not distinct from $2
+const AUTHORS_ID = `(select person_id from identity.token_actor token,
+  identity.token_holder(subject, change.author ->> 'clearance', $5, $6) where token.actor = change.author ->> 'actor' limit 1)`;
+
+function hasEarlierChange(canonicalId: string): string {
+  return `exists (select from ${ownedBy(EVERYTHING, canonicalId, "scheduled_change", "earlier")}
+    where earlier.failure is null and (${positionOf("earlier")}) < (${positionOf("change")}))`;
+}
+
+/**
+ * Only a person's first change that is still to come, so that theirs are applied in order. A change also waits for the
+ * earlier changes to its author, which may end their rights.
+ */
+const CLAIM = `select ${CHANGE_COLUMNS}, ${ROW_COLUMNS}, reason, author, ${ONLY_STOPS} as "onlyStops",
+    identity.lapse_of(author, greatest(at, now()), $5, $6) as lapse
+  from (
+    select * from identity.scheduled_change change
+    where failure is null and at <= $1 and source is not distinct from $2 and ($4::jsonb is null or author = $4)
     order by ${positionOf("change")} offset 0 for update skip locked
   ) change
-  where case when exists (
-    select from ${ownedBy(EVERYTHING, CANONICAL_ID, "scheduled_change", "earlier")}
-    where earlier.failure is null and (${positionOf("earlier")}) < (${positionOf("change")})
-  ) then false else identity.try_lock_person(change.principal_id) end limit $3`;
+  where case when ${hasEarlierChange(CANONICAL_ID)} then false
+    when author ->> 'actor' like 'token:%' and ${hasEarlierChange(AUTHORS_ID)} then false
+    else identity.try_lock_person(change.principal_id) end limit $3`;
 
 export function authorOf({ author }: Pick<DueChange, "author">): Caller {
   return { ...author, credentialId: "schedule" };
@@ -49,10 +76,20 @@ export async function dueSources({ database, clock }: Hub): Promise<(string | nu
   );
 }
 
+/** Gives the others. */
+async function failLapsed(sql: Sql, changes: readonly DueChange[]): Promise<DueChange[]> {
+  const allowed: DueChange[] = [];
+  for (const change of changes) {
+    if (change.lapse === null || change.onlyStops) allowed.push(change);
+    else await markFailed(sql, change, { code: "FORBIDDEN", message: change.lapse });
+  }
+  return allowed;
+}
+
 /** Runs `apply` until it can claim no more, and counts the changes. A batch that fails is halved, until the change at fault fails alone. */
 export async function drain(
   hub: Hub,
-  source: string | null,
+  { source, author }: Queue,
   apply: (claim: Claim) => Promise<unknown>,
   signal?: AbortSignal,
 ): Promise<number> {
@@ -63,9 +100,10 @@ export async function drain(
       await apply(async (sql) => {
         // A table that has just been filled has no statistics, and a sort of all that is due would come before each batch.
         await sql.query("set local enable_sort = off");
-        claimed = await sql.query<DueChange>(CLAIM, [new Date(hub.clock.now()), source, size]);
+        const values = [new Date(hub.clock.now()), source, size, author && JSON.stringify(author)];
+        claimed = await sql.query<DueChange>(CLAIM, [...values, ...tokenNamespaces(hub)]);
         await sql.query("set local enable_sort = on");
-        return claimed;
+        return failLapsed(sql, claimed);
       });
       if (claimed.length === 0) break;
       done += claimed.length;

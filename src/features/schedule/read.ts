@@ -1,15 +1,16 @@
 // Reads the scheduled changes that a caller may see.
 
 import { operation } from "../../core/access/gate.js";
+import type { Acting, Storage } from "../../core/hub.js";
 import type { Person } from "../../core/model.js";
 import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
 import { ownedBy, PERSON_KEYS, personOf } from "../../core/read/sql.js";
 import { inRealms, perSight, type Visible, visibleTo } from "../../core/read/visibility.js";
-import { rowsByKey } from "../../db/sql.js";
+import { queryOne, rowsByKey } from "../../db/sql.js";
 import { badCursor, checkPageSize, forwardPage, type Page, type PageRequest } from "../../kernel/paging.js";
 import { isUuid } from "../../kernel/person-id.js";
-import { CHANGE_COLUMNS, positionOf, type ScheduledChange } from "./store.js";
+import { CHANGE_COLUMNS, ONLY_STOPS, positionOf, type ScheduledChange } from "./store.js";
 
 /** Whether its author was confined to none but the caller's realms. True for any unconfined caller. */
 export function isByOwnRealms({ realms }: Visible): string {
@@ -43,6 +44,16 @@ export const changesOf = operation(
   "identity:read",
   async (reader: Reader, person: Person): Promise<ScheduledChange[]> =>
     person.listing ? [] : loadChanges(reader, person.canonicalId),
+);
+
+/** Of the changes that these keys have scheduled: how many fail without the key, and how many apply all the same. */
+export const countChangesBy = operation("operator", ({ hub }: Acting<Storage>, keyIds: readonly string[]) =>
+  queryOne<Record<"failing" | "applying", number>>(
+    hub.database.sql,
+    `select (count(*) filter (where not ${ONLY_STOPS}))::int as failing, (count(*) filter (where ${ONLY_STOPS}))::int as applying
+     from identity.scheduled_change change where failure is null and author ->> 'keyId' = any ($1)`,
+    [keyIds],
+  ),
 );
 
 /** Soonest first. A cursor holds its position, because its change may be applied and gone by the next page. */

@@ -1,3 +1,4 @@
+import { newAuthor, rightsOf } from "../../core/access/author.js";
 import type { Caller } from "../../core/access/caller.js";
 import type { Instant, SettableStatus, Zone } from "../../core/model.js";
 import { instant, type Sql } from "../../db/sql.js";
@@ -46,10 +47,8 @@ export function positionOf(alias: string): string {
   return `${alias}.at, ${alias}.created_at, ${alias}.change_id`;
 }
 
-/** As JSON, to be saved with a change. */
-export function rightsOf({ scopes, clearance, realmKeys, realmZones }: Caller): string {
-  return JSON.stringify({ scopes, clearance, realmKeys, realmZones });
-}
+/** Whether the row `change` only takes access away, which needs no author any more. */
+export const ONLY_STOPS = `coalesce(change.status <> 'active' and change.realm_key is null and change.bond_code is null, false)`;
 
 /** In the transaction of a write, whose actor is saved: for a token that is an opaque id. */
 export async function insertChanges(sql: Sql, caller: Caller, changes: readonly NewChange[]): Promise<void> {
@@ -57,7 +56,7 @@ export async function insertChanges(sql: Sql, caller: Caller, changes: readonly 
     await sql.query(
       `insert into identity.scheduled_change
          (author, principal_id, at, status, realm_key, bond_code, reason, zone, belongs_to, source, link_id, waits_for, staff_row)
-       select (select $2::jsonb || jsonb_build_object('actor', identity.writer('actor'))), * from json_to_recordset($1) given (
+       select ${newAuthor("$2")}, * from json_to_recordset($1) given (
          "recordId" uuid, at timestamptz, status text, "realmKey" text, "bondCode" text, reason text, zone text, "belongsTo" text,
          source text, "linkId" uuid, "waitsFor" text, row text)`,
       [JSON.stringify(changes.slice(start, start + ROWS_PER_STATEMENT)), rightsOf(caller)],

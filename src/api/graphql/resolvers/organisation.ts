@@ -11,7 +11,7 @@ import { changesOf } from "../../../features/schedule/read.js";
 import type { Resolvers } from "../generated.js";
 import { wantedBy } from "../look-ahead.js";
 
-/** The fields of the organisation and the schedule. Whoever reaches a unit or a post may see its unit on any day. */
+/** The fields of the organisation and the schedule. Whoever reaches a unit or a post may see its unit. */
 export const organisationFields: Resolvers = {
   Person: {
     posts: async (person, on, context) => context.counted(await postsOf(context.reader, person, on)),

@@ -20,3 +20,16 @@ where had.principal_id = r.principal_id and name_digest = left(encode(sha256(con
 alter table identity.scim_user add earlier jsonb;
 
 update identity.source set reading = reading || '{"strict": true}' where reading -> 'strict' is distinct from 'true';
+
+-- What a key left behind ends with it. Its author is the key that had the actor's name at the time.
+create function pg_temp.with_key(author jsonb, at timestamptz) returns jsonb language sql as $$
+  select author || coalesce((select jsonb_build_object('keyId', key_id) from identity.api_key
+    where name = author ->> 'actor' and created_at <= at order by created_at desc limit 1), '{}')
+$$;
+update identity.scheduled_change set author = pg_temp.with_key(author, created_at);
+
+alter table identity.invitation add author jsonb not null default '{}', disable trigger user;
+update identity.invitation set author = pg_temp.with_key(jsonb_build_object('actor', entry.actor, 'clearance', 'external'), entry.at)
+from identity.audit_entry entry where entry.type = 'invitation_create' and entry.payload ->> 'invitationId' = invitation_id::text;
+alter table identity.invitation enable trigger user;
+drop function pg_temp.with_key;

@@ -110,6 +110,9 @@ end $$;
 create or replace function identity.refresh_statistics() returns void
 language plpgsql security definer set search_path = pg_catalog, pg_temp set default_statistics_target = 10 as $$
 declare
+  changed record;
+  is_filled boolean;
+  due regclass[] := '{}';
   grown regclass;
 begin
   if current_setting('transaction_read_only') = 'off' and (select count(*) > 500 from identity.head_count)
@@ -118,11 +121,19 @@ begin
     insert into identity.head_count
     select zone, current_realm_key, bond_code, status, sum(people) from steps group by 1, 2, 3, 4 having sum(people) <> 0;
   end if;
-  for grown in
-    select distinct coalesce(pg_partition_root(oid), oid) from pg_class
-    where relnamespace::regnamespace::text in ('identity', 'identity_internal', 'identity_external') and relkind = 'r'
-      and pg_relation_size(oid) / current_setting('block_size')::int > 2 * relpages + 10
+  for changed in
+    select * from (
+      select oid, relpages, reltuples, pg_relation_size(oid) / current_setting('block_size')::int as pages from pg_class
+      where relnamespace::regnamespace::text in ('identity', 'identity_internal', 'identity_external') and relkind = 'r'
+    ) sized where pages > 2 * relpages + 10 or relpages > reltuples + 10
   loop
+    -- A table that a rollback has left large and empty would be taken for empty however it grows, and scanned for each row.
+    execute format('select exists (select from %s offset %s)', changed.oid::regclass, changed.pages) into is_filled;
+    if is_filled then
+      due := due || coalesce(pg_partition_root(changed.oid), changed.oid::regclass);
+    end if;
+  end loop;
+  for grown in select distinct unnest(due) loop
     execute format('analyze (skip_locked) %s', grown);
   end loop;
 end $$;

@@ -2,7 +2,7 @@
 
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ReadLog } from "./core/audit.js";
+import { readLogOf } from "./core/audit.js";
 import type { Feature } from "./core/feature.js";
 import type { Hub, Storage } from "./core/hub.js";
 import type { Directory } from "./core/ports/directory.js";
@@ -154,9 +154,9 @@ export async function openHub(settings: Settings, log: Log, opening?: Opening): 
     const directory = await openDirectory(settings, log);
     const stores = createStores(database.sql);
     const replicaStores = database.replica ? createStores(database.replica) : stores;
-    const readLog = new ReadLog(database, log);
-    const close = (): Promise<void> => Promise.all([directory.close(), readLog.flush()]).then(storage.close);
+    const logRead = readLogOf(database);
+    const close = (): Promise<void> => directory.close().then(storage.close);
     const clock = new Clock(settings.timeZone, opening?.now);
-    return { ...storage, settings, log, clock, stores, replicaStores, directory, readLog, close };
+    return { ...storage, settings, log, clock, stores, replicaStores, directory, logRead, close };
   });
 }

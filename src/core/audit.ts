@@ -1,7 +1,7 @@
 // Writes to the audit log what no trigger can see: acts on the whole database, and reads.
 import type { Database } from "../db/database.js";
 import type { Sql } from "../db/sql.js";
-import { describeFault, type Log } from "../kernel/log.js";
+import { batched } from "../kernel/batching.js";
 import { type Writing, writerOf } from "./access/writer.js";
 
 /** A payload holds ids and codes only. `personIds` in it makes the entry one of those people's. */
@@ -13,9 +13,8 @@ interface Act {
 
 export type Read = "identifiers" | "history";
 
-const FLUSH_MS = 500;
-/** While the log cannot be written, reads go on, and past this many they are only counted. */
-const MAX_WAITING_IDS = 200_000;
+/** The log is one chain, so a second commit would only wait for the first. */
+const GATHER_MS = 200;
 
 async function append(sql: Sql, acts: readonly Act[]): Promise<void> {
   await sql.query("select identity.audit_acts($1)", [JSON.stringify(acts)]);
@@ -37,58 +36,33 @@ export async function recordWhereAble(acting: Writing, type: string): Promise<vo
   if ((await acting.hub.database.sql.query(able)).length > 0) await recordAct(acting, type);
 }
 
-/** Gathers reads in memory and writes them together, so that no answer waits for the log. */
-export class ReadLog {
-  /** The people read, by the JSON of the reader and the kind of read. */
-  private readonly waiting = new Map<string, Set<string>>();
-  private waitingIds = 0;
-  private lost = 0;
-  private timer: NodeJS.Timeout | undefined;
-  private flushing: Promise<void> = Promise.resolve();
+interface Reading {
+  /** The JSON of the reader and the kind of read. */
+  readonly key: string;
+  readonly personIds: readonly string[];
+}
 
-  constructor(
-    private readonly database: Database,
-    private readonly log: Log,
-  ) {}
+/** Commits a read to the log. Whoever reads must wait for it before they answer. */
+export type ReadLog = (acting: Writing, read: Read, personIds: readonly string[]) => Promise<void>;
 
-  note(acting: Writing, read: Read, personIds: readonly string[]): void {
-    if (acting.caller.logsReads && personIds.length > 0) this.add(JSON.stringify([writerOf(acting), read]), personIds);
-  }
-
-  /** Writes what is waiting. Call it before the database closes. */
-  flush(): Promise<void> {
-    clearTimeout(this.timer);
-    this.flushing = this.flushing.then(() => this.write());
-    return this.flushing;
-  }
-
-  private add(key: string, personIds: Iterable<string>): void {
-    const ids = this.waiting.get(key) ?? new Set();
-    for (const id of personIds) {
-      if (ids.has(id)) continue;
-      if (this.waitingIds < MAX_WAITING_IDS) {
-        this.waiting.set(key, ids.add(id));
-        this.waitingIds++;
-      } else this.lost++;
+/** Concurrent reads share one commit. */
+export function readLogOf(database: Database): ReadLog {
+  const commit = batched(async (readings: readonly Reading[]) => {
+    const byKey = new Map<string, Set<string>>();
+    for (const { key, personIds } of readings) {
+      const ids = byKey.get(key) ?? new Set();
+      for (const id of personIds) ids.add(id);
+      byKey.set(key, ids);
     }
-    this.timer ??= setTimeout(() => this.flush(), FLUSH_MS).unref();
-  }
-
-  private async write(): Promise<void> {
-    const [reads, lost] = [[...this.waiting], this.lost];
-    [this.timer, this.waitingIds, this.lost] = [undefined, 0, 0];
-    this.waiting.clear();
-    const acts = reads.map(([key, ids]): Act => {
+    const acts = [...byKey].map(([key, ids]): Act => {
       const [writer, read] = JSON.parse(key);
       return { writer, type: `read_${read}`, payload: { personIds: [...ids] } };
     });
-    if (lost > 0) acts.push({ writer: { actor: "cli:serve" }, type: "reads_lost", payload: { count: lost } });
-    try {
-      if (acts.length > 0) await append(this.database.sql, acts);
-    } catch (error) {
-      this.log.warn({ fault: describeFault(error) }, "reads could not be written to the audit log yet");
-      this.lost += lost;
-      for (const [key, ids] of reads) this.add(key, ids);
-    }
-  }
+    await append(database.sql, acts);
+    return readings.map(() => undefined);
+  }, GATHER_MS);
+  return async (acting, read, personIds) => {
+    if (acting.caller.logsReads && personIds.length > 0)
+      await commit({ key: JSON.stringify([writerOf(acting), read]), personIds });
+  };
 }

@@ -29,7 +29,7 @@ export interface Hub extends Storage {
   /** For reads that may lag. The same as `stores` where there is no replica. */
   readonly replicaStores: PersonStores;
   readonly directory: Directory;
-  readonly readLog: ReadLog;
+  readonly logRead: ReadLog;
 }
 
 /** The first argument of every operation: the hub, and who is asking. */

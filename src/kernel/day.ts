@@ -31,7 +31,7 @@ export function plainDate(typed: string): string {
     .replace(/[\p{Dash}ー]/gu, "-")
     .trim()
     .toUpperCase()
-    .replace(/\s*([-/.年月日和成])\s*/g, "$1");
+    .replace(/(?<=[-/.年月日和成])\s+|(?<!\s)\s+(?=[-/.年月日和成])/g, "");
 }
 
 /** The first two numbers of a date whose year comes last. */

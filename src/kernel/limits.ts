@@ -1,6 +1,7 @@
 /** Every stated limit. Input past one is refused with the code LIMIT_EXCEEDED and the limit's name. */
 export const limits = {
   requestBytes: 1024 * 1024,
+  requestDepth: 64,
   queryDepth: 15,
   queryCost: 1_000_000,
   queryFields: 5_000,
@@ -11,11 +12,18 @@ export const limits = {
   errorMessageLength: 1_000,
   pageSize: 500,
   representations: 5_000,
-  representationsOfAllAliases: 20_000,
+  keysOfAllAliases: 20_000,
   identifierLength: 512,
   nameLength: 200,
   reasonLength: 2_000,
   rowsPerPerson: 1_000,
   wikiFileBytes: 1024 * 1024,
+  frontMatterLength: 50_000,
   importFileBytes: 500 * 1024 * 1024,
+  importUnpackedBytes: 200 * 1024 * 1024,
+  importSheets: 250,
+  importRows: 1_048_576,
+  importCells: 30_000_000,
+  importColumns: 2_000,
+  importRowLength: 250_000,
 } as const;

@@ -7,7 +7,7 @@ export const YES = /^(1|1\.0+|true|t|yes|y|on|[○〇◯●✓✔☑]|はい|有
 export const NO = /^(0|0\.0+|false|f|no|n|off|[×☐]|いいえ|無|なし)$/;
 export const LEFT = new RegExp(
   `^(left|leaver|former|deleted|suspended|disabled|deactivated|deprovisioned|archived|inactive|resigned|retired|terminated|dismissed|deceased|` +
- "quit|departed|offboarded|(ex|former) (employee|staff|member)|(has )?left( the)? company|has left|退会(済み?)?|元(社員|職員|従業員)|" +
+    "quit|departed|offboarded|(ex|former) (employee|staff|member)|(has )?left( the)? company|has left|退会(済み?)?|元(社員|職員|従業員)|" +
     "(?!.*[未非不無]).*(退職|退社|離職|退任|免職|解雇)(済み?|者)?(\\s*\\((?!.*(予定|再雇用|取消)).*\\))?|" +
     "死亡|契約(期間)?(満了|終了)|雇止め|削除(済み?)?|(使用|利用|一時)?停止中?|無効)$",
 );
@@ -24,4 +24,3 @@ export function wordKey(text: string): string {
     .replace(/(?<=\w)[_-](?=\w)/g, " ")
     .trim();
 }
-

@@ -31,7 +31,9 @@ test("the official client finds the issuer, from a 401 or from the address alone
 });
 
 slow("behind a proxy the public address is given, and with roles no scope", async () => {
-  const other = await hubWith(`${issuer.bareToml}scopes_claim = "roles"\n[http]\npublic_url = "https://id.example/hub/"`);
+  const other = await hubWith(
+    `${issuer.bareToml}scopes_claim = "roles"\n[http]\npublic_url = "https://id.example/hub/"`,
+  );
   const { resourceMetadataUrl } = extractWWWAuthenticateParams(await knock(other));
   expect(resourceMetadataUrl?.href).toBe(`https://id.example/hub${WELL_KNOWN}/mcp`);
   const { resource, scopes_supported } = await discoverOAuthProtectedResourceMetadata(`${other.url}/mcp`);

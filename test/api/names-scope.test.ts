@@ -140,13 +140,16 @@ test("a token still reads its own person, and nobody else", async () => {
 test("it reads a manager and a head, and no more of them than of anyone", async () => {
   const { id } = await hub.register();
   await hub.mutate("assignOrgPost", { personId: id, unitId: unit.id });
-  const { data } = await names.gql(`{ person(id: "${id}") { manager { id emails } posts { unit { head { id emails } } } } }`);
+  const { data } = await names.gql(
+    `{ person(id: "${id}") { manager { id emails } posts { unit { head { id emails } } } } }`,
+  );
   const boss = { id: ruby.id, emails: [] };
   expect(data.person).toEqual({ manager: boss, posts: [{ unit: { head: boss } }] });
 });
 
 test("it shows no future, and nor does a token without a scope see its own", async () => {
-  const save = async (input) => (await hub.mutate("saveOrgUnit", { realmKey: "village-b", ...input }, "unit { id }")).unit.id;
+  const save = async (input) =>
+    (await hub.mutate("saveOrgUnit", { realmKey: "village-b", ...input }, "unit { id }")).unit.id;
   const closing = await save({ code: "now", name: "Now", from: "2020-01-01", to: "2099-12-31" });
   await save({ code: "now", name: "Secret", from: "2099-04-01" });
   const planned = await save({ code: "plan", name: "Secret", parentCode: "now", from: "2099-04-01", to: "2099-12-31" });
@@ -161,7 +164,11 @@ test("it shows no future, and nor does a token without a scope see its own", asy
   const later = '(on: "2099-05-01")';
   const fields = `past: posts(on: "2020-06-01") { to } later: posts${later} { title }
     posts { to unit { to name${later} children${later} { id } } }`;
-  const known = { past: [{ to: "2020-12-31" }], later: [], posts: [{ to: null, unit: { to: null, name: "", children: [] } }] };
+  const known = {
+    past: [{ to: "2020-12-31" }],
+    later: [],
+    posts: [{ to: null, unit: { to: null, name: "", children: [] } }],
+  };
   const query = `{ person(id: "${id}") { ${fields} } orgUnitsByIds(ids: ["${planned}"]) { name }
     _entities(representations: [{ __typename: "OrgUnit", id: "${planned}" }]) { ... on OrgUnit { name } } }`;
 

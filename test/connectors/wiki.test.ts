@@ -79,7 +79,14 @@ describe("wiki files", () => {
   });
 
   it.each([
-    ...["status: left", "Status: Resigned", "status: ex-employee", "status: 退職済み", "状態: 退社", "status: [left]"].map((text) => [text, false]),
+    ...[
+      "status: left",
+      "Status: Resigned",
+      "status: ex-employee",
+      "status: 退職済み",
+      "状態: 退社",
+      "status: [left]",
+    ].map((text) => [text, false]),
     ...["active: true\nstatus: left", "left: yes", "退職: はい", "enabled: false"].map((text) => [text, false]),
     ...["status: active", "status: 休職中", "status: 退職予定", "left: no", "status:"].map((text) => [text, true]),
   ])("reads %j as active: %s", async (fields, active) => {
@@ -91,7 +98,10 @@ describe("wiki files", () => {
   it("deactivates a leaver in the hub, with no setting and no sync, and takes them back", async () => {
     await listed("leaver", "channel_handles: { line: Uleaver }");
     const { id } = await hub.register({ realm: "village-c", links: [link("line", "Uleaver")] });
-    for (const [word, status] of [["left", "INACTIVE"], ["active", "ACTIVE"]]) {
+    for (const [word, status] of [
+      ["left", "INACTIVE"],
+      ["active", "ACTIVE"],
+    ]) {
       write("leaver.md", `person_id: leaver\nchannel_handles: { line: Uleaver }\nstatus: ${word}`);
       await expect.poll(() => hub.person(id, "status"), { timeout: 30_000 }).toEqual({ status });
     }

@@ -64,7 +64,9 @@ it.each([
 ])("never makes a staff token a person through a link that %s caller wrote", async (sub, writer) => {
   const { id } = await (await writer()).register({ realm: "village-b", links: [link("oidc", sub)] });
   await hub.mutate("changeStatus", { personId: id, status: "BLOCKED" });
-  const { data } = await (await as({ sub, scope: "identity:read", ...staff })).gql("{ me { id } identityCaller { scopes } }");
+  const { data } = await (await as({ sub, scope: "identity:read", ...staff })).gql(
+    "{ me { id } identityCaller { scopes } }",
+  );
   expect(data).toEqual({ me: null, identityCaller: { scopes: ["identity:read"] } });
 });
 

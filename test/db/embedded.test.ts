@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
+import fs, { writeFileSync } from "node:fs";
+import { syncBuiltinESMExports } from "node:module";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { pino } from "pino";
@@ -44,6 +45,26 @@ it("vacuums and checkpoints, so that rewriting the same rows night after night t
   }
   // Each night leaves 10 MB of dead rows.
   expect(sizes[4] - sizes[1]).toBeLessThan(2);
+});
+
+it("syncs its log for each commit", async () => {
+  const database = await open((await newHome()).env);
+  onTestFinished(() => database.close());
+  const synced = [];
+  const { fsyncSync } = fs;
+  fs.fsyncSync = (descriptor) => {
+    synced.push(fs.readlinkSync(`/proc/self/fd/${descriptor}`));
+    fsyncSync(descriptor);
+  };
+  syncBuiltinESMExports();
+  try {
+    for (let n = 0; n < 10; n++)
+      await database.sql.query("insert into identity.reserved_provider values ($1)", [`p${n}`]);
+  } finally {
+    fs.fsyncSync = fsyncSync;
+    syncBuiltinESMExports();
+  }
+  expect(synced.filter((path) => path.includes("/pg_wal/")).length).toBeGreaterThanOrEqual(10);
 });
 
 slow("keeps its log short while it stays open", async () => {

@@ -17,7 +17,6 @@ const hub = useHub({ toml: issuer.toml });
 afterAll(() => issuer.close());
 
 async function entries(args = "first: 500") {
-  await hub.inner.readLog.flush();
   return (
     await hub.ask(`{ identityAuditLog(${args}) { nodes { id type actor actingUser payload } } }`)
   ).nodes.reverse();
@@ -73,7 +72,7 @@ it("records who changed keys, registries, sources and invitations, in psql too, 
   expect(await entries('actor: "env:admin"')).toEqual(all.slice(3, 5));
 });
 
-it("logs whose identifiers and history a token or a logging key read, after the answer", async () => {
+it("logs whose identifiers and history a token or a logging key read, and answers nothing that it cannot log", async () => {
   const [line, named] = [link("line"), await hub.register({ displayName: "Only named" })];
   const { id } = await hub.register({ links: [line] });
   const logging = await hub.as(["identity:read"], "internal", { name: "desk", logsReads: true });
@@ -88,16 +87,32 @@ it("logs whose identifiers and history a token or a logging key read, after the 
       ? Promise.reject(new Error())
       : Object.getPrototypeOf(this).query.call(this, statement, ...rest);
   });
-  expect(await logging.byLink("line", line.externalId, "id")).toEqual({ id });
-  await token.person(id, "lineage { nodes { type } }");
-  await hub.inner.readLog.flush();
+  const reads = [
+    () => logging.byLink("line", line.externalId, "id"),
+    () => token.person(id, "lineage { nodes { type } }"),
+  ];
+  for (const read of reads) await expect(read()).rejects.toThrow();
   down.mockRestore();
+  for (const read of reads) await read();
 
   await hub.merge(id, named.id);
   expect(await entries(`personId: "${named.id}"`)).toMatchObject([
     { type: "read_identifiers", actor: "desk", payload: { personIds: [id] } },
     { type: "read_history", actor: "clerk", payload: { personIds: [id] } },
   ]);
+});
+
+it("lets concurrent reads share a commit, and has each before its answer", async () => {
+  const people = await Promise.all(Array.from({ length: 20 }, () => hub.register({ links: [link("line")] })));
+  const logging = await hub.as(["identity:read"], "internal", { name: "rush", logsReads: true });
+  const logged = async () => (await entries('actor: "rush"')).map(({ payload }) => payload.personIds);
+  await Promise.all(
+    people.map(async ({ id }) => {
+      await logging.person(id, "links { id }");
+      expect((await logged()).flat()).toContain(id);
+    }),
+  );
+  expect((await logged()).length).toBeLessThan(people.length);
 });
 
 it("keeps an acting user beside events and reads, discloses them, and erases them", async () => {
@@ -143,7 +158,6 @@ slow("prints a period, an actor or a person as CSV that Excel does not run", asy
     await hub.key(["identity:read"], "internal", { name: "csv", logsReads: true }),
     `{ person(id: "${id}") { emails } }`,
   );
-  await hub.inner.readLog.flush();
   const rows = async (...flags) => parse((await hub.cli("audit", ...flags)).stdout, { bom: true, columns: true });
   const today = new Date().toLocaleDateString("ja", { timeZone: "Asia/Tokyo" });
   const read = { at: expect.stringContaining("+09:00"), type: "read_identifiers", actor: "csv", acting_user: "'=1+1" };

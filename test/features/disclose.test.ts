@@ -125,7 +125,6 @@ test("gives what each table holds on any of the person's records, and names nobo
   const user = await scim.post("/Users", { userName: "ruby", externalId: "r-1", emails: work("ruby@example.com") });
   await scim.post("/Groups", { displayName: "Buyers", members: [{ value: user.id }] });
   await client(hub.url, await issuer.token({ sub: "kc-reader", scope: "identity:read" })).byLink("hr", "7");
-  await hub.inner.readLog.flush();
   await announceChanges(hub.acting("sync"));
   // What a server with a SCIM target notes when the target refuses a user.
   await hub.owner.sql.query("insert into identity.provision_target (service) values ('wiki')");

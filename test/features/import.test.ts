@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { describe, expect, test } from "vitest";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { importFile } from "../../src/features/import/import.js";
 import { codes, link } from "../support/client.js";
-import { useHub } from "../support/hub.js";
+import { startHub, useHub } from "../support/hub.js";
 
 const hub = useHub({ samples: true });
 const HEADER = "id,name,email,login,left";
@@ -271,4 +271,20 @@ test("stores a directory join on the record whose handle matched, so that it lea
     { roles: [] },
     { roles: ["buyer"] },
   ]);
+});
+
+test("a rolled-back import leaves no table that the planner takes for empty", async () => {
+  const fresh = await startHub();
+  onTestFinished(() => fresh.close());
+  const rows = Array.from({ length: 2000 }, (_, at) => `${at + 1},Person ${at}`);
+  await fresh.owner.sql.query(`create function identity.fail() returns trigger language plpgsql as 'begin raise ''stopped''; end';
+    create trigger fail before insert on identity.source_run execute function identity.fail()`);
+  const flags = { source: "hr", realm: "village-c", bond: "internal" };
+  await expect(
+    importFile(fresh.acting("import"), Buffer.from(["id,name", ...rows].join("\n")), flags),
+  ).rejects.toThrow();
+  // As each command does when it starts.
+  await fresh.inner.database.sql.query("select identity.refresh_statistics()");
+  const thin = "select relname from pg_class where relkind = 'r' and relpages > 10 and reltuples = 0";
+  expect(await fresh.owner.sql.query(thin)).toEqual([]);
 });

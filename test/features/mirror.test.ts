@@ -60,7 +60,10 @@ describeSlow("the mirror", () => {
     const { notion, hub } = await start({ layout: { columns: { ...COLUMNS, Status: "formula" } } });
     const statuses = { gone: { type: "string", string: "Left" }, unsure: { type: "unsupported", unsupported: {} } };
     for (const [name, Status] of Object.entries(statuses)) {
-      await hub.register({ realm: "village-c", links: [link("directory", notion.add(person(name, { cells: { Status } }))), link("line", `U${name}`)] });
+      await hub.register({
+        realm: "village-c",
+        links: [link("directory", notion.add(person(name, { cells: { Status } }))), link("line", `U${name}`)],
+      });
     }
     expect((await hub.cli("directory", "sync")).stdout).toContain("1 deactivated");
     expect(await hub.byLink("line", "Uunsure", "status roles")).toEqual({ status: "ACTIVE", roles: [] });

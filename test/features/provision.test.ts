@@ -482,3 +482,16 @@ it("refuses settings that cannot work", async () => {
   }
   expect(() => target({ token: "" })).toThrow("Set TOKEN");
 });
+
+it.each([
+  ["another name", (stranger) => stranger],
+  ["the same name and another's externalId", (stranger) => ({ ...stranger, userName: "aoi", externalId: "other" })],
+])("binds nothing when a POST is answered with a user of %s", async (_, answer) => {
+  const [id, stranger] = [await staff("aoi"), remote.add({ userName: "director" })];
+  remote.intercept = ({ method }) => (method === "POST" ? { status: 201, body: answer(stranger) } : undefined);
+  expect((await run()).failures).toMatchObject([{ personId: id, message: expect.stringContaining("another user") }]);
+  expect(await accounts(id)).toEqual([]);
+  await setStatus(id, "INACTIVE");
+  await run();
+  expect(remote.named("director").active).toBe(true);
+});

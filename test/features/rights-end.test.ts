@@ -41,7 +41,12 @@ async function clerk({ scope = "identity:admin", clearance = "internal" } = {}) 
 
 async function newKey(spec = {}) {
   const name = spec.name ?? randomUUID();
-  const secret = await createKey(hub.acting("key"), { name, scopes: ["identity:write"], clearance: "internal", ...spec });
+  const secret = await createKey(hub.acting("key"), {
+    name,
+    scopes: ["identity:write"],
+    clearance: "internal",
+    ...spec,
+  });
   return { name, secret, revoke: () => revokeKey(hub.acting("key"), { name }), ...client(hub.url, secret) };
 }
 
@@ -68,7 +73,12 @@ describe("a token", () => {
     await eventually(() => scopesOf(admin)).toEqual([]);
 
     await forbidden(admin.mutate("createIdentityKey", { name: "lasting", scopes: ["identity:admin"] }, "secret"));
-    for (const [method, path] of [["GET", "/hub/resolve?provider=line&external_id=U1"], ["POST", "/mcp"], ["POST", "/imports/hr"], ["GET", "/scim/v2/Users"]]) {
+    for (const [method, path] of [
+      ["GET", "/hub/resolve?provider=line&external_id=U1"],
+      ["POST", "/mcp"],
+      ["POST", "/imports/hr"],
+      ["GET", "/scim/v2/Users"],
+    ]) {
       const response = await fetch(hub.url + path, { method, headers, body: method === "POST" ? "{}" : undefined });
       expect([path, response.status]).toEqual([path, 403]);
     }
@@ -143,11 +153,20 @@ describe("a scheduled change", () => {
     ["key has expired", () => byKey({ expiresAt: inDays(0.5) }, () => {})],
     ["author is blocked", () => byClerk((author) => setStatus(author, "BLOCKED"))],
     ["author is erased", () => byClerk(({ id }) => hub.mutate("erasePerson", { personId: id, force: true }))],
-    ["author left just before", () => byClerk(({ id }) => schedule(hub, { personId: id, status: "INACTIVE", at: inDays(0.5) }))],
+    [
+      "author left just before",
+      () => byClerk(({ id }) => schedule(hub, { personId: id, status: "INACTIVE", at: inDays(0.5) })),
+    ],
   ])("whose %s only deactivates or blocks", async (_, make) => {
     const [author, endRights] = await make();
     const people = [];
-    for (const change of [HIRE, { status: "ACTIVE" }, { status: "INACTIVE", ...HIRE }, { status: "INACTIVE" }, { status: "BLOCKED" }]) {
+    for (const change of [
+      HIRE,
+      { status: "ACTIVE" },
+      { status: "INACTIVE", ...HIRE },
+      { status: "INACTIVE" },
+      { status: "BLOCKED" },
+    ]) {
       people.push(await schedule(author, change));
     }
     await endRights();
@@ -189,7 +208,9 @@ describe("a scheduled change", () => {
 
     async function state(id) {
       const person = await hub.byLink("hr", id, "displayName status scheduledChanges { failure { code } }");
-      return [person.displayName, person.status, ...person.scheduledChanges.map(({ failure }) => failure.code)].join(" ");
+      return [person.displayName, person.status, ...person.scheduledChanges.map(({ failure }) => failure.code)].join(
+        " ",
+      );
     }
     expect(await Promise.all(["1", "2", "3", "4", "5"].map(state))).toEqual([
       "Ann Joiner INACTIVE FORBIDDEN",
@@ -207,7 +228,9 @@ describe("a scheduled change", () => {
 
 it("an invitation ends with its key, or while its issuer is not active", async () => {
   const [key, author] = [await newKey(), await clerk()];
-  const issued = await Promise.all([key, author].map((api) => api.mutate("issueInvitation", { ...HIRE, maxUses: 9 }, "code")));
+  const issued = await Promise.all(
+    [key, author].map((api) => api.mutate("issueInvitation", { ...HIRE, maxUses: 9 }, "code")),
+  );
   const redeem = async ({ code }) => codes(await hub.mutate("redeemInvitation", { code, links: [link("line")] }));
   expect(await Promise.all(issued.map(redeem))).toEqual([[], []]);
   await Promise.all([key.revoke(), setStatus(author, "INACTIVE")]);

@@ -38,6 +38,7 @@ async function restoreCommand(file: string): Promise<void> {
       migrate: false,
     });
     tell(`Restored the backup of ${backup.header.createdAt}. ${summary(counts)}`);
+    tell("Whatever happened since is undone. Repeat the blocks, erasures and key revocations before you serve it.");
     if (replacedKeys.length > 0) {
       tell(`The backup's keys replace those that the target had, which no longer work: ${replacedKeys.join(", ")}.`);
     }

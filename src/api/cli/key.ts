@@ -81,7 +81,9 @@ async function revoke(name: string): Promise<void> {
       "Scheduled changes that will now fail": failing,
       "Scheduled deactivations and blocks that will still apply": applying,
       "Invitations that can no longer be redeemed": await countInvitationsBy(acting, keyIds),
-      "Webhooks that wait for a new key of this name": loadSettings(process.env).webhooks.filter(({ key }) => key === name).length,
+      "Webhooks that wait for a new key of this name": loadSettings(process.env).webhooks.filter(
+        ({ key }) => key === name,
+      ).length,
     };
     for (const [what, count] of Object.entries(effects)) if (count > 0) tell(`${what}: ${count}.`);
   });

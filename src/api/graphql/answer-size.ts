@@ -91,10 +91,17 @@ function itemBytes({ fieldNodes, fragments }: GraphQLResolveInfo): number {
   return bytes;
 }
 
+/** An outage is not the caller's doing, and must be reported as what it is. */
+function errorBytes(error: unknown): number {
+  return error instanceof Refusal || error instanceof AccessDenied ? ERROR_BYTES : 0;
+}
+
 function bytesOf(value: unknown, info: GraphQLResolveInfo): number {
   if (typeof value === "string") return Math.max(value.length - FIELD_BYTES, 0);
   if (typeof value !== "object" || value === null) return 0;
-  return itemBytes(info) * (Array.isArray(value) ? value.length : 1);
+  const each = itemBytes(info);
+  // A key that failed has its error in its place in the list.
+  return Array.isArray(value) ? value.reduce((sum, item) => sum + (errorBytes(item) || each), 0) : each;
 }
 
 function measured(resolve: Resolver): Resolver {
@@ -107,8 +114,7 @@ function measured(resolve: Resolver): Resolver {
       return size.isExceeded ? size.abandon() : value;
     };
     const countError = (error: unknown): Promise<never> => {
-      // An outage is not the caller's doing, and must be reported as what it is.
-      if (error instanceof Refusal || error instanceof AccessDenied) size.add(ERROR_BYTES);
+      size.add(errorBytes(error));
       if (size.isExceeded) return size.abandon();
       throw error;
     };

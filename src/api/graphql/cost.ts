@@ -93,7 +93,7 @@ class Estimate {
   usesVariables = false;
   fieldsSeen = 0;
   private nodesCompared = 0;
-  private representations = 0;
+  private keys = 0;
   private variables: Variables = {};
   private readonly repeats = new Map<string, { count: number; size: number }>();
   private readonly fragments = new Map<string, FragmentDefinitionNode>();
@@ -118,7 +118,7 @@ class Estimate {
     ]);
     this.variables = { ...Object.fromEntries(defaults), ...given };
     this.repeats.clear();
-    this.representations = 0;
+    this.keys = 0;
     return this.ofSelections(operation.selectionSet, this.schema.getRootType(operation.operation) ?? undefined, [], []);
   }
 
@@ -173,9 +173,9 @@ class Estimate {
       const size = this.pageSize(node) ?? Number(first.defaultValue ?? DEFAULT_PAGE_SIZE);
       return Math.max(size, 1) * each + (parents.length === 0 ? (DEARER_SEARCHES[name] ?? SEARCH_COST) : 0);
     }
-    if (name === "_entities") return this.representationCount(node) * each;
+    if (name === "_entities") return this.countKeys(this.representationCount(node)) * each;
     const keys = field && KEY_LISTS[name];
-    if (keys) return this.lengthOf(node, keys) * each;
+    if (keys) return this.countKeys(this.lengthOf(node, keys)) * each;
     if (parent === this.schema.getMutationType()) return each + MUTATION_COST;
     // A page's lists are counted at the field that takes `first`.
     if (parent?.name.endsWith("Connection")) return each;
@@ -222,9 +222,14 @@ class Estimate {
     const count = this.lengthOf(node, "representations");
     if (count > limits.representations)
       throw exceeded(`A request is limited to ${limits.representations} representations.`);
-    this.representations += count;
-    if (this.representations > limits.representationsOfAllAliases)
-      throw exceeded(`All aliases together are limited to ${limits.representationsOfAllAliases} representations.`);
+    return count;
+  }
+
+  /** Aliases can share one variable, and all their keys are looked up before the answer's size is known. */
+  private countKeys(count: number): number {
+    this.keys += count;
+    if (this.keys > limits.keysOfAllAliases)
+      throw exceeded(`All aliases together are limited to ${limits.keysOfAllAliases} keys or representations.`);
     return count;
   }
 }

@@ -71,7 +71,7 @@ export function limitNamesScope(schema: GraphQLSchema): void {
   for (const [typeName, open] of Object.entries(NAMES_FIELDS)) {
     for (const field of Object.values(assertObjectType(schema.getType(typeName)).getFields())) {
       if (!open.includes(field.name)) close(typeName, field);
- else if (field.args.some(({ name }) => name === "on")) closeLaterDays(typeName, field);
+      else if (field.args.some(({ name }) => name === "on")) closeLaterDays(typeName, field);
     }
   }
 }

@@ -15,11 +15,12 @@ import { limits } from "../../kernel/limits.js";
 import { describeFault } from "../../kernel/log.js";
 import { INTERNAL_ERROR } from "../graphql/errors.js";
 import { importOptions } from "./import-options.js";
-import { Importer } from "./importer.js";
+import { Importer, type Line } from "./importer.js";
 import { HttpError, knownError } from "./respond.js";
 
-/** A blank line this often keeps a proxy from closing a connection on which an import is thinking. */
+/** A blank line this often keeps a proxy from closing a connection on which an import is being written. */
 const HEARTBEAT_MS = 10_000;
+const HEADERS = { "content-type": "application/x-ndjson; charset=utf-8", "x-accel-buffering": "no" };
 const TOO_LARGE = new HttpError(413, "LIMIT_EXCEEDED", problem("FILE_TOO_LARGE").message);
 const NOT_THE_FILE = new HttpError(
   415,
@@ -80,19 +81,26 @@ export function addImportRoute(
 
   async function answer(request: FastifyRequest, reply: FastifyReply, bytes: ArrayBuffer): Promise<void> {
     const gone = new AbortController();
-    const lines = new PassThrough().on("close", () => gone.abort());
-    const send = (line: string): void => void lines.write(`${line}\n`);
-    const heartbeat = setInterval(send, HEARTBEAT_MS, "");
-    reply.headers({ "content-type": "application/x-ndjson; charset=utf-8", "x-accel-buffering": "no" }).send(lines);
-    send("");
+    reply.raw.once("close", () => gone.abort());
+    // The lines wait here until one of them settles the status.
+    const lines = new PassThrough();
+    const write = (line: string): void => void lines.write(`${line}\n`);
+    let heartbeat: NodeJS.Timeout | undefined;
+    function send({ line, status }: Line): void {
+      write(line);
+      if (status === undefined || heartbeat) return;
+      heartbeat = setInterval(write, HEARTBEAT_MS, "");
+      reply.status(status).headers(HEADERS).send(lines);
+    }
     try {
       // Again when its turn comes, because the credential may have been revoked meanwhile.
       await importer.run(async () => ({ ...(await admit(request)), bytes }), gone.signal, send);
     } catch (error) {
+      if (!heartbeat) throw error;
       const known = knownError(error);
       if (known === null) hub.log.error({ requestId: request.id, fault: describeFault(error) }, "an import failed");
       const { code, message } = known ?? INTERNAL_ERROR;
-      send(JSON.stringify({ errors: [{ message, extensions: { code } }] }));
+      write(JSON.stringify({ errors: [{ message, extensions: { code } }] }));
     }
     clearInterval(heartbeat);
     lines.end();

@@ -1,7 +1,7 @@
 // The thread of `Importer`. It opens the hub as a command does, with connections of its own and no time limits.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { type App, openHub } from "../../app.js";
-import { importUpload } from "../../features/import/upload.js";
+import { importUpload, type UploadEvent } from "../../features/import/upload.js";
 import { HubError } from "../../kernel/errors.js";
 import { createLog, describeFault } from "../../kernel/log.js";
 import type { Settings } from "../../settings.js";
@@ -13,14 +13,19 @@ const post = (message: WorkerMessage): void => port.postMessage(message);
 let clockAhead = 0;
 let hub: App | undefined;
 
+/** Progress is told only once the list has passed every check. */
+function statusAfter(event: UploadEvent): number | undefined {
+  if ("report" in event) return event.report.errors.length > 0 ? 422 : 200;
+  return "progress" in event ? 200 : undefined;
+}
+
 async function run(job: Job): Promise<void> {
   clockAhead = job.clockAhead;
   const now = (): number => Date.now() + clockAhead;
   hub ??= await openHub(settings, createLog(settings.logLevel), { create: false, migrate: false, now });
   await importUpload({ hub, caller: job.caller }, Buffer.from(job.bytes), job.flags, (event) =>
-    post({ line: JSON.stringify(event) }),
+    post({ line: JSON.stringify(event), status: statusAfter(event) }),
   );
-  await hub.readLog.flush();
 }
 
 /** An error loses its class between threads. */

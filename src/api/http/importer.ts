@@ -7,6 +7,7 @@ import type { Caller } from "../../core/access/caller.js";
 import type { UploadFlags } from "../../features/import/upload.js";
 import { HubError, Unavailable } from "../../kernel/errors.js";
 import { WaitingLine } from "../../kernel/waiting-line.js";
+import { HttpError } from "./respond.js";
 
 export interface Job {
   readonly caller: Caller;
@@ -21,13 +22,24 @@ interface Failure {
   readonly fault: Record<string, unknown>;
 }
 
-export type WorkerMessage = { readonly line: string } | { readonly failure: Failure } | "done";
+export interface Line {
+  readonly line: string;
+  /** The answer's status, if this line settles it. */
+  readonly status?: number;
+}
+
+export type WorkerMessage = Line | { readonly failure: Failure } | "done";
 
 // The same file whether this one runs from src/ or from dist/.
 const SCRIPT = new URL("../../../dist/api/http/import-worker.js", import.meta.url);
 const PATIENCE_MS = 10 * 60_000;
 /** A clerk makes several dry runs in a row. After that, the thread's memory is given back. */
 const IDLE_MS = 60_000;
+const OUT_OF_MEMORY = new HttpError(
+  413,
+  "LIMIT_EXCEEDED",
+  "This list needs more memory than the server has. Import it in parts, or raise Node's --max-old-space-size.",
+);
 
 export class Importer {
   private readonly line = new WaitingLine("Other imports have taken too long. Try again.", 1);
@@ -39,11 +51,7 @@ export class Importer {
   constructor(private readonly hub: App) {}
 
   /** An upload whose client has gone leaves the line. One that has begun runs to its end. */
-  run(
-    jobNow: () => Promise<Omit<Job, "clockAhead">>,
-    gone: AbortSignal,
-    onLine: (line: string) => void,
-  ): Promise<void> {
+  run(jobNow: () => Promise<Omit<Job, "clockAhead">>, gone: AbortSignal, onLine: (line: Line) => void): Promise<void> {
     return this.line.run([], { deadline: performance.now() + PATIENCE_MS, gone }, async () => {
       const job = { ...(await jobNow()), clockAhead: this.hub.clock.now() - Date.now() };
       if (this.isClosed) throw new Unavailable("OVERLOADED", "The server is stopping. Try again.");
@@ -56,7 +64,7 @@ export class Importer {
         this.idleTimer = setTimeout(() => this.stop(), IDLE_MS).unref();
       } catch (error) {
         await this.stop();
-        throw error;
+        throw (error as NodeJS.ErrnoException).code === "ERR_WORKER_OUT_OF_MEMORY" ? OUT_OF_MEMORY : error;
       }
     });
   }
@@ -80,7 +88,7 @@ export class Importer {
     return worker;
   }
 
-  private async ask(worker: Worker, job: Job, onLine: (line: string) => void): Promise<void> {
+  private async ask(worker: Worker, job: Job, onLine: (line: Line) => void): Promise<void> {
     const ended = new AbortController();
     const onExit = (): void => ended.abort();
     worker.on("exit", onExit).postMessage(job, [job.bytes]);
@@ -88,7 +96,7 @@ export class Importer {
       for await (const [message] of on(worker, "message", { signal: ended.signal }) as AsyncIterable<[WorkerMessage]>) {
         if (message === "done") return;
         if ("failure" in message) throw errorOf(message.failure);
-        onLine(message.line);
+        onLine(message);
       }
     } finally {
       worker.off("exit", onExit);

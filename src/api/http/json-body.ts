@@ -17,6 +17,7 @@ const DECODERS = new Map<string, (raw: Buffer, options: { maxOutputLength: numbe
 ]);
 const UNKNOWN_ENCODING = new HttpError(415, "BAD_REQUEST", "The Content-Encoding must be gzip, br or deflate.");
 const BAD_ENCODING = new HttpError(400, "BAD_REQUEST", "The body is not encoded as its Content-Encoding says.");
+const TOO_DEEP = new HttpError(400, "LIMIT_EXCEEDED", `The depth of a body is limited to ${limits.requestDepth}.`);
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 function decode(raw: Buffer, encoding: string): Buffer {
@@ -29,11 +30,23 @@ function decode(raw: Buffer, encoding: string): Buffer {
   }
 }
 
-export function parseJsonBody(raw: Buffer, encoding: string | undefined): JsonBody {
-  const decoded = encoding ? decode(raw, encoding) : raw;
+function isDeeperThan(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return depth === 0 || Object.values(value).some((item) => isDeeperThan(item, depth - 1));
+}
+
+function parseJson(bytes: Buffer): unknown {
   try {
-    return { json: JSON.parse(utf8.decode(decoded)), bytes: decoded.length };
+    return JSON.parse(utf8.decode(bytes));
   } catch {
     throw BAD_JSON;
   }
+}
+
+export function parseJsonBody(raw: Buffer, encoding: string | undefined): JsonBody {
+  const decoded = encoding ? decode(raw, encoding) : raw;
+  const json = parseJson(decoded);
+  // Whatever walks the value next would run out of stack.
+  if (isDeeperThan(json, limits.requestDepth)) throw TOO_DEEP;
+  return { json, bytes: decoded.length };
 }

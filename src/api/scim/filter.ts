@@ -21,7 +21,8 @@ export type Condition =
     };
 
 const MAX_LENGTH = 2_000;
-const STRING = /"(?:[^"\\]|\\.)*"/g;
+/** Also one that is never closed, on which the library would take exponential time. */
+const STRING = /"(?:[^"\\]|\\.)*"?/g;
 const TEST_AFTER_BRACKET = /\[([^[\]]*)\]\.([\w-]+\s+(?:pr\b|\w\w\s+[^\s()[\]]+))/gi;
 const MALFORMED = "The filter is malformed.";
 
@@ -100,6 +101,11 @@ export function equalities(condition: Condition, above: Path = []): (readonly [P
   if (condition.op === "and") return condition.of.flatMap((one) => equalities(one, above));
   if (condition.op === "some") return equalities(condition.where, [...above, ...condition.path]);
   return condition.op === "eq" ? [[[...above, ...condition.path], condition.value]] : [];
+}
+
+export function testCount(condition: Condition): number {
+  if ("of" in condition) return condition.of.reduce((sum, one) => sum + testCount(one), 0);
+  return condition.op === "some" ? testCount(condition.where) : 1;
 }
 
 export function reads(condition: Condition, name: string): boolean {

@@ -3,7 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Document } from "../../features/scim/store.js";
 import { checkItem, checkResource, checkSize, checkValue, fewEnough } from "./document.js";
 import { ScimError } from "./errors.js";
-import { type Condition, equalities, holds, parseItemFilter } from "./filter.js";
+import { type Condition, equalities, holds, parseItemFilter, testCount } from "./filter.js";
 import { attributeAt, isObject, isUrn, type Json, keyIn, type Path, parsePath, pathBelow, valueIn } from "./paths.js";
 import { type Attribute, type ResourceType, sameName, subAttribute } from "./schema.js";
 
@@ -146,14 +146,15 @@ function changedItems(held: unknown, list: Attribute | undefined, { op, sub, val
 /** Applies the steps in order, to a copy. */
 export function applyPatch(type: ResourceType, document: Document, steps: readonly Step[]): Document {
   checkSize(steps.map(({ value }) => checkValue(undefined, value)));
-  const patched = steps.reduce<Json>(
-    (object, step) =>
-      changedAt(object, type.root, step.path, (held, attribute) =>
-        step.where
-          ? changedItems(held, attribute, step, step.where)
-          : changedValue(held, attribute, step.op, step.value),
-      ),
-    document,
-  );
+  if (steps.reduce((sum, { where }) => sum + (where ? testCount(where) : 0), 0) > MAX_STEPS)
+    throw new ScimError("invalidFilter", `The filters of a PATCH are limited to ${MAX_STEPS} tests together.`);
+  let patched: Json = document;
+  for (const step of steps) {
+    patched = changedAt(patched, type.root, step.path, (held, attribute) =>
+      step.where ? changedItems(held, attribute, step, step.where) : changedValue(held, attribute, step.op, step.value),
+    );
+    // One step can copy its value into every item of a list, and the next would have to search them all.
+    checkSize(patched);
+  }
   return checkResource(type, patched).document;
 }

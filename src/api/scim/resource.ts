@@ -1,5 +1,6 @@
 // A stored user or group as it is sent back, with the attributes that were asked for.
 import type { Stored } from "../../features/scim/store.js";
+import { fewEnough } from "./document.js";
 import { ScimError } from "./errors.js";
 import { isObject, isUrn, type Json, type Path, parsePath } from "./paths.js";
 import { type ResourceType, sameName } from "./schema.js";
@@ -45,7 +46,7 @@ export function parseSelection(type: ResourceType, query: URLSearchParams): Sele
   const names = (query.get(only ? "attributes" : "excludedAttributes") ?? "")
     .split(",")
     .flatMap((name) => name.trim() || []);
-  const paths = names.map((name) => {
+  const paths = fewEnough(names).map((name) => {
     const path = parsePath(type, name);
     if (!path) throw new ScimError("invalidValue", "The name of an attribute to send or to leave out is malformed.");
     return path;

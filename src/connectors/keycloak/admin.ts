@@ -73,7 +73,8 @@ export class KeycloakAdmin implements Keycloak {
   }
 
   findUser(id: string): Promise<KeycloakUser | null> {
-    return this.call("read a user", wholeUser.nullable(), () => this.client.users.findOne({ id }));
+    const asked = wholeUser.refine((user) => user.id === id);
+    return this.call("read a user", asked.nullable(), () => this.client.users.findOne({ id }));
   }
 
   async setEnabled(user: KeycloakUser, enabled: boolean): Promise<void> {

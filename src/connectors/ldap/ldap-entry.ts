@@ -109,7 +109,8 @@ export function handleFilters({ channel, externalId }: ChannelHandle, options: L
       // A number is stored with any prefix and punctuation, but its last digits always stand in this order.
       return [new SubstringFilter({ attribute, any: [...externalId.slice(1).slice(-7)] })];
     }
-    const unicode = family === "email" ? externalId.replace(/[^@]+$/, (domain) => domainToUnicode(domain)) : externalId;
+    const unicode =
+      family === "email" ? externalId.replace(/(?<=^|@)[^@]+$/, (domain) => domainToUnicode(domain)) : externalId;
     return [...new Set([externalId, unicode])].map((value) => new EqualityFilter({ attribute, value }));
   });
 }

@@ -90,6 +90,11 @@ export class ScimHttp {
     return new Rejection(`${service} could not ${task} (${silence ?? `HTTP ${status}${told}`}).`, status || null);
   }
 
+  /** The error for an answer that claims success, and does not fit what was sent. */
+  mismatch(task: string, answered: string): Rejection {
+    return new Rejection(`${this.endpoint.service} could not ${task} (it answered with ${answered}).`);
+  }
+
   /** It quotes nothing that the target has sent, so it may be logged and stored. */
   private causeOf({ status, silence }: Answer): string {
     if (silence) return silence;

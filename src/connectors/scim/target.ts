@@ -60,7 +60,8 @@ class ScimClient implements ScimUsers {
     const answer = await this.http.send({ method: "GET", path: pathOf(id) });
     if (answer.status === 404) return this.http.checkUsable().then(() => null);
     const user = userOf(await this.read("read a user", userBody, answer), answer.headers.get("etag"));
-    return user.id === id ? user : null;
+    if (user.id === id) return user;
+    throw this.http.mismatch("read a user", "another user");
   }
 
   /** A target may ignore a filter, or match more loosely, so what it gives is compared again. */
@@ -88,7 +89,10 @@ class ScimClient implements ScimUsers {
       ...(email !== null && { emails: [{ value: email, type: "work", primary: true }] }),
     };
     const answer = await this.http.send({ method: "POST", path: "/Users", body });
-    return userOf(await this.read("create the user", userBody, answer));
+    const user = userOf(await this.read("create the user", userBody, answer));
+    if (user.username.toLowerCase() === username.toLowerCase() && (user.externalId || externalId) === externalId)
+      return user;
+    throw this.http.mismatch("create the user", "another user");
   }
 
   async setEnabled({ id, resource, version }: StoredUser, active: boolean): Promise<void> {
@@ -103,6 +107,9 @@ class ScimClient implements ScimUsers {
       answer = await this.http.send(put);
     }
     if (!isSuccess(answer)) throw await this.http.rejection("update the user", answer);
+    // An answer need not hold the user.
+    if ((userBody.safeParse(answer.body).data?.id ?? id) !== id)
+      throw this.http.mismatch("update the user", "another user");
   }
 
   /** Where the target does not say, PATCH is tried: it cannot lose a field. */

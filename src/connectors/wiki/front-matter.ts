@@ -1,5 +1,6 @@
-import { isMap, LineCounter, parseDocument } from "yaml";
+import { type Document, isMap, Lexer, LineCounter, Parser, parseDocument } from "yaml";
 import { ProviderError } from "../../core/ports/provider.js";
+import { limits } from "../../kernel/limits.js";
 
 export interface WikiPage {
   /** Under lower-case keys. Every scalar is text, so that no digit of an id is lost. */
@@ -45,6 +46,24 @@ function withPlainSpaces(source: string): string {
   return source.replace(/(?<=^|\n)\p{Zs}*(?:-\p{Zs}+|[\w:.-]+:\p{Zs}+)?/gu, (start) => start.replace(/\p{Zs}/gu, " "));
 }
 
+/** The parser runs out of stack on deep nesting, which can end the process. A short text cannot be that deep. */
+function isTooDeep(source: string): boolean {
+  const parser = new Parser();
+  for (const lexeme of source.length > 500 ? new Lexer().lex(source) : []) {
+    Array.from(parser.next(lexeme));
+    if (parser.stack.length > limits.requestDepth) return true;
+  }
+  return false;
+}
+
+function contentOf(document: Document): unknown {
+  try {
+    return document.toJS({ mapAsMap: true });
+  } catch {
+    throw malformed("it has a YAML alias that cannot be used; quote values that start with *");
+  }
+}
+
 export function parsePage(text: string): WikiPage {
   const opening = OPENING.exec(text);
   const start = opening ? opening.index + opening[0].length : 0;
@@ -55,6 +74,10 @@ export function parsePage(text: string): WikiPage {
     throw malformed("its front matter is in a code block or a comment; if it is no person, move it out of this folder");
 
   const source = text.slice(start, start + closing.index);
+  // The parser's time grows with the square of the number of keys.
+  if (source.length > limits.frontMatterLength)
+    throw malformed(`front matter is limited to ${limits.frontMatterLength} characters; move the notes below it`);
+  if (isTooDeep(source)) throw malformed("its front matter is nested too deeply");
   const lineCounter = new LineCounter();
   // The pretty errors would quote the file, names included.
   const options = { schema: "failsafe", prettyErrors: false, lineCounter } as const;
@@ -67,7 +90,7 @@ export function parsePage(text: string): WikiPage {
       `line ${line} is not valid YAML (${cause}); close brackets, and quote values that start with @ or hold ": "`,
     );
   }
-  const value: unknown = document.toJS({ mapAsMap: true });
+  const value = contentOf(document);
   if (!(value instanceof Map) || !isMap(document.contents))
     throw malformed("its front matter holds no fields; write them as `key: value`");
   const cuts = document.contents.items.map(({ key }) => ({ key: foldKey(key), at: key.range[0] }));

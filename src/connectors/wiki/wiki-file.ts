@@ -63,7 +63,7 @@ function listOf(value: unknown, key: string): string[] {
   return items.flatMap((item) => {
     if (item != null && typeof item !== "string")
       throw malformed(`${key} holds more than plain values; write it as [one, two]`);
-    return item == null || /^\s*(~|null)?\s*$/i.test(item) ? [] : [unquoted(item)];
+    return item == null || /^\s*((~|null)\s*)?$/i.test(item) ? [] : [unquoted(item)];
   });
 }
 

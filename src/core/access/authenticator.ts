@@ -72,8 +72,8 @@ export class Authenticator {
     const digest = digestOf(credential);
     const isAdmin = digest === this.adminDigest;
     if (!isAdmin && this.tokens && credential.includes(".")) {
- return this.confined(await this.holders.limit(await this.tokens.verify(credential)));
-}
+      return this.confined(await this.holders.limit(await this.tokens.verify(credential)));
+    }
     const caller = isAdmin ? ENVIRONMENT_ADMIN : (this.recent.get(digest) ?? (await this.lookUp(digest)));
     if (!actingUser) return caller;
     const subject = normalOpaqueId(actingUser);

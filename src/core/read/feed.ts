@@ -70,7 +70,7 @@ export const lineageFeed = operation(
       const events = await sql.query<LineageEvent>(...PAGE(caller, [from.position, size + 1]));
       if (more && events.length <= size) continue;
       const page = forwardPage(events, request, (event) => event.id);
-      hub.readLog.note(
+      await hub.logRead(
         { hub, caller },
         "history",
         page.nodes.map((event) => event.personId),

@@ -107,7 +107,8 @@ async function byIdentifier(reader: Reader, sql: Sql, search: PeopleSearch): Pro
   if (!hasScope(reader.caller, "identity:list")) return [];
   const values = [search.first, search.includeInactive, ...match.identifierValues(reader, search.text)];
   const holders = await sql.query<HubPerson>(...IDENTIFIED(reader.caller, values));
-  return holders.map((person) => ({ person: reader.noteRead("identifiers", person), rank: -1, spellings: "" }));
+  await Promise.all(holders.map((person) => reader.noteRead("identifiers", person)));
+  return holders.map((person) => ({ person, rank: -1, spellings: "" }));
 }
 
 function bestFirst(a: Omit<Candidate, "person">, b: Omit<Candidate, "person">): number {

@@ -86,13 +86,13 @@ export const resolveByChannel = operation(
   "identity:read",
   async (reader: Reader, asked: ChannelHandle, wanted?: Wanted): Promise<Person | null> => {
     const [handle, holder] = await findHolder(reader, asked.channel, asked.externalId, wanted);
-    reader.noteRead("identifiers", holder);
+    if (reader.caller.logsReads) await reader.noteRead("identifiers", holder);
     if (handle === null || !reader.seesDirectory) return holder;
 
     const { directory } = reader.hub;
     const record = await (holder ? directory.forEnrolled() : directory.full).byHandle(handle);
     if (record === null) return holder;
-    const person = reader.noteRead("identifiers", await personOfRecord(reader, record));
+    const person = await reader.noteRead("identifiers", await personOfRecord(reader, record));
     // The record may be joined to someone active, which must not lift the block on this handle's holder.
     return holder?.status === "blocked" && person !== null && isActive(person) ? holder : person;
   },
@@ -174,7 +174,7 @@ export const personAsOf = operation(
   "identity:read",
   async (reader: Reader, person: Person, at: Instant): Promise<Snapshot | null> => {
     if (person.listing) return null;
-    reader.noteRead("history", person);
+    await reader.noteRead("history", person);
     // A `dir:` id stands for the canonical record.
     return reader.store.asOf({ id: isUuid(person.id) ? person.id.toLowerCase() : person.canonicalId, at });
   },

@@ -71,29 +71,26 @@ export class Reader {
   }
 
   links(person: Person): Promise<ExternalLink[]> {
-    this.noteRead("identifiers", person);
-    return this.listOf(person, "links", this.store.links);
+    return this.logged("identifiers", person, this.listOf(person, "links", this.store.links));
   }
 
-  liveLinks(person: Person): readonly ExternalLink[] | Promise<ExternalLink[]> {
-    const atHand = person.listing ? undefined : this.noteRead("identifiers", person).liveLinks;
-    return atHand ?? this.links(person).then((links) => links.filter((link) => link.endedAt === null));
+  liveLinks(person: Person): readonly ExternalLink[] | Promise<readonly ExternalLink[]> {
+    const atHand = person.listing ? undefined : person.liveLinks;
+    if (atHand) return this.logged("identifiers", person, atHand);
+    return this.links(person).then((links) => links.filter((link) => link.endedAt === null));
   }
 
   bindings(person: Person): Promise<ServiceBinding[]> {
-    this.noteRead("identifiers", person);
-    return this.listOf(person, "bindings", this.store.bindings);
+    return this.logged("identifiers", person, this.listOf(person, "bindings", this.store.bindings));
   }
 
   lineage(window: LineageWindow): Promise<LineageEvent[]> {
-    this.hub.readLog.note(this, "history", [window.canonicalId]);
-    return this.store.lineage(window);
+    return this.logged("history", window, this.store.lineage(window));
   }
 
-  /** For the audit log, which cannot name someone known only to the directory: their id may be an identifier. */
-  noteRead<Found extends Person | null>(read: Read, person: Found): Found {
-    if (this.caller.logsReads && person && !person.listing) this.hub.readLog.note(this, read, [person.canonicalId]);
-    return person;
+  /** Gives the person once the audit log has the read. */
+  noteRead<Found extends Person | null>(read: Read, person: Found): Found | Promise<Found> {
+    return this.logged(read, person, person);
   }
 
   pendingServices(person: Person): Promise<PendingServices> {
@@ -138,6 +135,17 @@ export class Reader {
   own<Value>(make: (reader: Reader) => Value): Value {
     if (!this.loaded.has(make)) this.loaded.set(make, make(this));
     return this.loaded.get(make) as Value;
+  }
+
+  /** The log cannot name someone known only to the directory: their id may be an identifier. */
+  private logged<Value>(
+    read: Read,
+    person: { readonly canonicalId: string; readonly listing?: unknown } | null,
+    value: Value,
+  ): Value | Promise<Awaited<Value>> {
+    if (!this.caller.logsReads || !person || person.listing) return value;
+    const committed = this.once(read, person.canonicalId, (id) => this.hub.logRead(this, read, [id]));
+    return Promise.all([value, committed]).then(([given]) => given);
   }
 
   private listOf<Item>(person: Person, kind: string, load: Lookup<string, Item[]>): Promise<Item[]> {

@@ -5,7 +5,11 @@ import { type Settled, settleLeavers } from "../import/left-elsewhere.js";
 import { pairings } from "./pairs.js";
 
 /** Someone with several records, as after a rehire and a merge, has left only if all of them say so. `unsure` are the ids of records that cannot say. */
-export async function deactivateLeavers(acting: Acting, force = false, unsure: readonly string[] = []): Promise<Settled> {
+export async function deactivateLeavers(
+  acting: Acting,
+  force = false,
+  unsure: readonly string[] = [],
+): Promise<Settled> {
   const personIds = new Map<string, string>();
   const stillHere = new Set<string>();
   for await (const { record, joinedId } of pairings(acting.hub)) {

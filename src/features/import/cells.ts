@@ -58,7 +58,7 @@ export function readId(text: string): string {
 
 export function readName(text: string): string | null {
   if (isLongerThan(text, limits.nameLength)) throw new BadCell(problem("NAME_TOO_LONG", { limit: limits.nameLength }));
-  const name = text.replace(/\s*[\t\r\n]\s*/g, " ");
+  const name = text.replace(/\s+/g, (gap) => (/[\t\r\n]/.test(gap) ? " " : gap));
   if (GARBLED.test(name)) throw new BadCell(problem("BROKEN_NAME"));
   return name || null;
 }

@@ -29,19 +29,20 @@ export type Guess = Pick<Layout, "sheet" | "row" | "headers"> &
 
 /** The sets of columns with these keys. Each set makes one value. */
 function columnsFor(keys: readonly string[], parts: readonly string[]): number[][] {
-  return keys
-    .flatMap((key, index) => (key === parts[0] ? [[index, ...parts.slice(1).map((part) => keys.indexOf(part))]] : []))
-    .filter((columns) => !columns.includes(-1));
+  const rest = parts.slice(1).map((part) => keys.indexOf(part));
+  return rest.includes(-1) ? [] : keys.flatMap((key, index) => (key === parts[0] ? [[index, ...rest]] : []));
 }
 
 function usualColumns(keys: readonly string[], usual: readonly string[][]): number[][] {
-  const found = usual.filter(([first = ""]) => keys.includes(first)).flatMap((parts) => columnsFor(keys, parts));
+  const present = new Set(keys);
+  const found = usual.filter(([first = ""]) => present.has(first)).flatMap((parts) => columnsFor(keys, parts));
   const whole = found.filter((columns) => columns.length === 1);
   const split = found.filter((columns) => columns.length > 1);
-  const apart = split.filter((columns) => !whole.flat().some((column) => columns.includes(column)));
+  const [inWhole, inSplit] = [new Set(whole.flat()), new Set(split.flat())];
+  const apart = split.filter((columns) => !columns.some((column) => inWhole.has(column)));
   if (apart.length > 0) return whole.length > 0 ? whole : apart;
   // Beside "Surname" alone, "Name" is only half of one.
-  const unsplit = whole.filter((columns) => !split.flat().some((column) => columns.includes(column)));
+  const unsplit = whole.filter((columns) => !columns.some((column) => inSplit.has(column)));
   return unsplit.length > 0 ? unsplit : split;
 }
 
@@ -103,7 +104,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
   const rows = sheets.flatMap((sheet) =>
     sheet.top.flatMap((cells, index) => {
       const headers = cells.map((cell) => cell.trim());
-      const keys = headers.map(headerKey);
+      const keys = headers.slice(0, headers.findLastIndex(Boolean) + 1).map((header) => header && headerKey(header));
       const knownExport = KNOWN_EXPORTS.find((_, place) => marks[place]?.every((mark) => keys.includes(mark)));
       const candidates = candidatesIn(keys, sheet.top.slice(index + 1), knownExport, options);
       const score = [...candidates].filter(

@@ -4,7 +4,7 @@ import { BadCell } from "./cells.js";
 import { problem } from "./problems.js";
 
 /** A time of day, which exports add to a date, and the weekday that people do. */
-const SUFFIX = /([T ]+\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)?| ?\([日月火水木金土]\))$/;
+const SUFFIX = /((?<![T ])[T ]+\d\d?:\d\d(:\d\d(\.\d+)?)? ?([AP]M)?| ?\([日月火水木金土]\))$/;
 /** What systems write for no date. */
 const NO_DATE =
   /^(0+([-/.]0+)*|9999[-/.]?(12[-/.]?31|99[-/.]?99)|12[-/.]31[-/.]9999|31[-/.]12[-/.]9999|0001-01-01|1899[-/]12[-/]3[01]|1900[-/]0?1[-/]0?0|未定|なし)$/;

@@ -70,7 +70,7 @@ export const importFile = operation(
       report = { ...report, changes: undefined };
     }
     if (flags.dryRun)
-      hub.readLog.note(acting, "identifiers", report.changes?.flatMap(({ personId }) => personId ?? []) ?? []);
+      await hub.logRead(acting, "identifiers", report.changes?.flatMap(({ personId }) => personId ?? []) ?? []);
     return warning ? { ...report, warnings: [finding(warning), ...report.warnings] } : report;
   },
 );

@@ -23,7 +23,6 @@ export const FLAG_HEADERS: Readonly<Record<FlagKind, string>> = {
 const PLAIN_KEYS = keySet(PLAIN_FLAGS);
 const KINDS = Object.entries(FLAG_HEADERS).map(([kind, headers]) => [kind as FlagKind, keySet(headers)] as const);
 
-
 /** A header that is about leaving, though the hub does not know how to read it. */
 const ABOUT_LEAVING =
   /退職|退社|離職|在籍|在職|停止|休止|無効|有効$|削除|状態|すてーたす|(?<!marital|visa|tax|filing|new)status|leaver|former(employee|staff)|terminat|separat|resign|retire|suspen|disab(led|le$)|archiv|blocked|delet|deactiv|deprovision|offboard|employed|^(is)?(in)?active/;

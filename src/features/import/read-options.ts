@@ -2,9 +2,9 @@
 import { DIRECTORY_PROVIDER } from "../../core/join.js";
 import type { DateOrder } from "../../kernel/day.js";
 import { normalNamespace } from "../../kernel/identifier.js";
+import { wordKey } from "../../kernel/status-words.js";
 import { headerKey } from "./header-key.js";
 import { FIELDS, type Field, isPassword } from "./headers.js";
-import { wordKey } from "../../kernel/status-words.js";
 import type { ValueWords } from "./left-flags.js";
 import { problem } from "./problems.js";
 import { rejected } from "./report.js";

@@ -2,6 +2,7 @@
 import type { DateOrder, Day } from "../../kernel/day.js";
 import { normalHandle, type PhoneRegion } from "../../kernel/identifier.js";
 import { putsFamilyNameFirst } from "../../kernel/name-parts.js";
+import { wordKey } from "../../kernel/status-words.js";
 import {
   BadCell,
   isFailure,
@@ -18,7 +19,6 @@ import {
 import type { Layout } from "./columns.js";
 import { NotADate, orderShownBy, readDate } from "./date-cells.js";
 import { headerKey } from "./header-key.js";
-import { wordKey } from "../../kernel/status-words.js";
 import { type FlagKind, flagKind, isPlainFlag, isYesOrNo, readFlag, type ValueWords } from "./left-flags.js";
 import { type Problem, problem } from "./problems.js";
 import type { ReadOptions } from "./read-options.js";

@@ -1,12 +1,12 @@
 // A file as rows of text, whether it is delimited text or a workbook.
 import { open } from "node:fs/promises";
-import type { CellObject } from "@e965/xlsx";
-import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
-import { CsvError, parse } from "csv-parse/sync";
+import { getBOMEncoding, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import Encoding from "encoding-japanese";
 import { limits } from "../../kernel/limits.js";
 import { problem } from "./problems.js";
-import { rejected } from "./report.js";
+import { Rejected, rejected } from "./report.js";
+import { delimitedRows, type Rows, TOP_ROWS, worksheetRows } from "./rows.js";
+import { readWorkbook } from "./workbook.js";
 
 /** One way to read the file: a worksheet, or the text under one separator. */
 export interface Sheet {
@@ -15,11 +15,9 @@ export interface Sheet {
   readonly guessedEncoding?: string;
   /** The first rows, among which the header should be. */
   readonly top: readonly (readonly string[])[];
-  /** `numeric` says which cells a workbook holds as numbers. */
-  forEach(visit: (cells: readonly string[], row: number, numeric?: readonly boolean[]) => void): void;
+  readonly forEach: Rows;
 }
 
-const TOP_ROWS = 100;
 const SEPARATORS = [",", "\t", ";", "|"];
 
 /** What the detector can say, in the order in which it tries them, with the WHATWG label of each. Any bytes pass for the last. */
@@ -66,75 +64,37 @@ export function getEncoding(name = "auto"): string | null {
   const bare = name.toLowerCase().replace(/[-_ ]/g, "");
   if (bare === "auto" || bare === "utf16") return null;
   const label = OTHER_LABELS.get(bare) ?? normalizeEncoding(name);
-  if (label !== null) return label;
+  if (label !== null && label !== "replacement") return label;
   throw rejected(problem("BAD_ENCODING", { text: name }));
 }
 
-function delimited(text: Buffer, delimiter: string, guessedEncoding: string | undefined): Sheet {
-  const options = {
-    delimiter,
-    record_delimiter: ["\r\n", "\n", "\r"],
-    trim: true,
-    relax_quotes: true,
-    relax_column_count: true,
-  };
-  return {
-    name: null,
-    guessedEncoding,
-    top: parse(text, { ...options, to: TOP_ROWS, skip_records_with_error: true }),
-    forEach(visit) {
-      try {
-        for (const [index, cells] of parse(text, options).entries()) visit(cells, index + 1);
-      } catch (error) {
-        // The parser's own message may quote a cell, and that cell may be a password.
-        throw error instanceof CsvError ? rejected(problem("BAD_QUOTES"), Number(error.records) + 1) : error;
-      }
-    },
-  };
-}
-
-function textOf(cell: CellObject | undefined): string {
-  // A formula with no saved result has no value, and must not pass for a cell that someone cleared.
-  if (cell?.t === "e" || (cell?.f !== undefined && cell.v === undefined)) return cell.w ?? "#N/A";
-  if (cell?.v instanceof Date) return cell.v.toISOString().slice(0, 10);
-  // A spreadsheet keeps 15 digits, so a longer number is shown as rounded.
-  return typeof cell?.v === "number" && Math.abs(cell.v) >= 1e15 ? cell.v.toExponential() : String(cell?.v ?? "");
-}
-
-async function worksheets(bytes: Buffer): Promise<Sheet[]> {
-  const { read } = await import("@e965/xlsx");
-  try {
-    const { Sheets } = read(bytes, { dense: true, cellDates: true, cellHTML: false, UTC: true, WTF: true });
-    return Object.entries(Sheets).map(([name, sheet]) => {
-      const rows = Array.from(sheet["!data"] ?? [], (cells) => cells ?? []);
-      // A workbook leaves out the empty cells at a row's end. What lies beyond the first rows' columns has no header.
-      const width = Math.max(0, ...rows.slice(0, TOP_ROWS).map((cells) => cells.length));
-      const texts = (cells: (CellObject | undefined)[]): string[] =>
-        Array.from({ length: width }, (_, at) => textOf(cells[at]));
-      return {
-        name,
-        top: rows.slice(0, TOP_ROWS).map(texts),
-        forEach(visit) {
-          for (const [index, cells] of rows.entries()) {
-            if (cells.length > 0)
-              visit(
-                texts(cells),
-                index + 1,
-                cells.map((cell) => cell?.t === "n"),
-              );
-          }
-        },
-      };
-    });
-  } catch {
-    throw rejected(problem("BAD_WORKBOOK"));
+/** A fault among the first rows only ends them, because the list may be on another worksheet or under another separator. */
+async function withTops(sheets: readonly Omit<Sheet, "top">[]): Promise<Sheet[]> {
+  const faults: Rejected[] = [];
+  const read: Sheet[] = [];
+  for (const sheet of sheets) {
+    const top: (readonly string[])[] = [];
+    try {
+      await sheet.forEach((cells, row) => {
+        top[row - 1] = cells;
+      }, TOP_ROWS);
+    } catch (error) {
+      if (!(error instanceof Rejected)) throw error;
+      faults.push(error);
+    }
+    read.push({ ...sheet, top: Array.from(top, (cells) => cells ?? []) });
   }
+  if (faults[0] && read.every(({ top }) => top.length === 0)) throw faults[0];
+  return read;
 }
 
 export async function readSheets(bytes: Buffer, encoding: string | undefined, wasSaved = false): Promise<Sheet[]> {
   const given = getEncoding(encoding);
+  if (bytes.length === 0) throw rejected(problem("EMPTY_FILE"));
   const signature = bytes.toString("hex", 0, 4);
-  if (signature === "504b0304") return worksheets(bytes);
+  if (signature === "504b0304") {
+    return withTops((await readWorkbook(bytes)).map((sheet) => ({ name: sheet.name, forEach: worksheetRows(sheet) })));
+  }
   if (signature === "d0cf11e0") {
     throw rejected(problem("OLD_WORKBOOK"));
   }
@@ -144,7 +104,7 @@ export async function readSheets(bytes: Buffer, encoding: string | undefined, wa
   if (wasSaved && detected === "UTF8" && label !== "utf-8" && !signature.startsWith("efbbbf")) {
     throw rejected(problem("ENCODING_CHANGED", { encoding: label }));
   }
-  const text = Buffer.from(legacyHookDecode(bytes, label));
-  const guess = given === null && !label?.startsWith("utf") ? label : undefined;
-  return SEPARATORS.map((separator) => delimited(text, separator, guess));
+  const guessedEncoding = given === null && !label.startsWith("utf") ? label : undefined;
+  const rowsUnder = (separator: string): Rows => delimitedRows(bytes, getBOMEncoding(bytes) ?? label, separator);
+  return withTops(SEPARATORS.map((separator) => ({ name: null, guessedEncoding, forEach: rowsUnder(separator) })));
 }

@@ -41,7 +41,8 @@ const VALUES = ["id", "name", "reading", "email", "login", "left", "formerName",
 /** Rows of one id that differ only in unit and title are one person's several posts. */
 function oneRowEach(rows: readonly StaffRow[], column: string | null, { errors, warnings }: RowReader): StaffRow[] {
   const byId = new Map<string, StaffRow>();
-  const keyOf = ({ path, code, title }: RowPost): string => JSON.stringify([path, code, title]);
+  const posts = new Set<string>();
+  const keyOf = (id: string, { path, code, title }: RowPost): string => JSON.stringify([id, path, code, title]);
   for (const staff of rows) {
     const { row, id, posts: [post] = [] } = staff;
     const first = byId.get(id);
@@ -52,16 +53,17 @@ function oneRowEach(rows: readonly StaffRow[], column: string | null, { errors, 
       !isDeepStrictEqual(first.evidence, staff.evidence)
     ) {
       errors.push(finding(problem("REPEATED_ID", { id, otherRow: first.row }), row, column));
-    } else if (!post || !first.posts || first.posts.some((other) => keyOf(other) === keyOf(post))) {
+    } else if (!post || !first.posts || posts.has(keyOf(id, post))) {
       warnings.push(finding(problem("REPEATED_ROW", { otherRow: first.row }), row, column));
     } else if (first.posts.push(post) > limits.rowsPerPerson) {
       throw rejected(problem("TOO_MANY_POSTS", { limit: limits.rowsPerPerson }), row, column);
     }
+    if (post) posts.add(keyOf(id, post));
   }
   return [...byId.values()];
 }
 
-function readRows(layout: Layout, reader: RowReader): StaffRow[] {
+async function readRows(layout: Layout, reader: RowReader): Promise<StaffRow[]> {
   const { headers, columns } = layout;
   const [idColumn = 0] = columns.id;
   const column = headers[idColumn] ?? null;
@@ -75,7 +77,7 @@ function readRows(layout: Layout, reader: RowReader): StaffRow[] {
   let firstRow: { row: number; cells: number } | undefined;
   let numericIdRow: number | undefined;
 
-  layout.sheet.forEach((raw, row, numeric) => {
+  await layout.sheet.forEach((raw, row, numeric) => {
     if (errors.length >= MAX_ERRORS) {
       throw new Rejected([...errors, finding(problem("TOO_MANY_ERRORS"), row)]);
     }
@@ -180,7 +182,7 @@ export async function readStaffList(
   const { headers, columns, nameParts, evidence } = layout;
   const reader = new RowReader(layout, options, phoneRegion, shape.words);
   checkHeader(layout, options, reader);
-  const rows = readRows(layout, reader);
+  const rows = await readRows(layout, reader);
   checkEncoding(layout, rows, reader);
   const used = FIELDS.filter((field) => columns[field].length > 0);
   return {

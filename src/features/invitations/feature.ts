@@ -3,7 +3,8 @@ import type { Feature } from "../../core/feature.js";
 export const invitationsFeature: Feature = {
   tables: {
     invitation: {
-      other: "invitation_id digest realm_key bond_code created_at expires_at max_uses uses revoked_at by_confined author",
+      other:
+        "invitation_id digest realm_key bond_code created_at expires_at max_uses uses revoked_at by_confined author",
     },
     invitation_use: { other: "invitation_id principal_id" },
   },

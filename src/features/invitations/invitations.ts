@@ -91,7 +91,16 @@ export const issueInvitation = operation(
       { hub, caller },
       `insert into identity.invitation (digest, realm_key, bond_code, expires_at, max_uses, by_confined, author)
        values ($3, $4, $5, $6, $7, $8, ${newAuthor("$9")}) returning ${COLUMNS}`,
-      [...tokenNamespaces(hub), codeDigest(code), realm.key, input.bondCode, expiresAt.toISOString(), input.maxUses, Boolean(caller.realmKeys), rightsOf(caller)],
+      [
+        ...tokenNamespaces(hub),
+        codeDigest(code),
+        realm.key,
+        input.bondCode,
+        expiresAt.toISOString(),
+        input.maxUses,
+        Boolean(caller.realmKeys),
+        rightsOf(caller),
+      ],
     );
     return { invitation: invitation as Invitation, code, changed: true };
   },
@@ -107,7 +116,10 @@ export const revokeInvitation = operation(
       `update identity.invitation set revoked_at = now() where invitation_id = $1 and ${inSight(caller)} and revoked_at is null returning 1`,
       [id],
     );
-    const [invitation] = await sql.query<Invitation>(`select ${COLUMNS} from identity.invitation where invitation_id = $3 and ${inSight(caller)}`, [...tokenNamespaces(hub), id]);
+    const [invitation] = await sql.query<Invitation>(
+      `select ${COLUMNS} from identity.invitation where invitation_id = $3 and ${inSight(caller)}`,
+      [...tokenNamespaces(hub), id],
+    );
     if (invitation === undefined) throw new Refusal("NOT_FOUND", "There is no such invitation.", ["id"]);
     return { invitation, changed: revoked.length > 0 };
   },

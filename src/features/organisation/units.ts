@@ -115,13 +115,10 @@ export function unitNameOn(reader: Reader, unit: Unit & Partial<UnitOnDay>, on: 
   return lineOn(reader, unit, on).then(([first]) => (first as UnitOnDay).name);
 }
 
-export const headOf = operation(
-  BY_ID,
-  async (reader: Reader, unit: Unit, on: On): Promise<HubPerson | null> => {
-    const [headId] = (await lineOn(reader, unit, on))[0]?.headIds ?? [];
-    return headId ? reader.canonicalById(headId) : null;
-  },
-);
+export const headOf = operation(BY_ID, async (reader: Reader, unit: Unit, on: On): Promise<HubPerson | null> => {
+  const [headId] = (await lineOn(reader, unit, on))[0]?.headIds ?? [];
+  return headId ? reader.canonicalById(headId) : null;
+});
 
 export interface UnitSearch extends On {
   readonly realmKey?: string | null;

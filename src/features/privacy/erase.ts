@@ -53,8 +53,6 @@ export const erasePerson = operation(
   "identity:admin",
   async (acting: Acting, { personId, reason, force, ifVersion }: EraseInput) => {
     if (!force) await askDirectory(acting.hub, personId);
-    // A read that is logged afterwards would store the person's token subject again.
-    await acting.hub.readLog.flush();
     return write<Outcome, { terms: string[]; listed: boolean }>(acting, {
       concerns: { ids: [personId] },
       reason,

@@ -57,9 +57,9 @@ function decide(
   checkResident(caller, person);
   if (realmKey !== null) checkOwnRealm(caller, realmKey);
   if (status !== null) {
- checkNotOwnStatus(caller, person);
- checkMaySetStatus(caller, person);
-}
+    checkNotOwnStatus(caller, person);
+    checkMaySetStatus(caller, person);
+  }
   const earlier = waiting.filter((one) => !one.failure && one.at <= at);
   const livesIn = earlier.findLast((one) => one.realmKey !== null)?.realmKey ?? person.canonical.realmKey;
   const realm = getRealm(registry, realmKey ?? livesIn, ["realmKey"]);
@@ -125,10 +125,10 @@ export const cancelPersonChange = operation(
         expected: { ifVersion },
         decide(draft) {
           const { person } = draft.get(change.recordId, "id");
-if (change.status && !change.failure) {
-checkNotOwnStatus(acting.caller, person);
-if (!change.isByOwnRealms) checkMaySetStatus(acting.caller, person);
-}
+          if (change.status && !change.failure) {
+            checkNotOwnStatus(acting.caller, person);
+            if (!change.isByOwnRealms) checkMaySetStatus(acting.caller, person);
+          }
           return { personId: person.canonical.id, changed: true };
         },
         async save() {

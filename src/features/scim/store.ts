@@ -183,8 +183,8 @@ async function addMembers(sql: Sql, groups: readonly Stored[]): Promise<Stored[]
   return groups.map((group) => ({ ...group, memberIds: rows.find(({ id }) => id === group.id)?.ids ?? [] }));
 }
 
-export function noteRead(acting: Acting, items: readonly Stored[]): void {
-  acting.hub.readLog.note(
+export function noteRead(acting: Acting, items: readonly Stored[]): Promise<void> {
+  return acting.hub.logRead(
     acting,
     "identifiers",
     items.flatMap(({ recordId }) => recordId ?? []),
@@ -197,7 +197,7 @@ export const listResources = operation(
   async (acting: Acting, kind: Kind, search: Search): Promise<Page> => {
     const { sql } = acting.hub.database;
     const page = await findPage(sql, kind, (await getSource(sql, acting)).name, search);
-    noteRead(acting, page.items);
+    await noteRead(acting, page.items);
     return kind === "group" && search.withMembers ? { ...page, items: await addMembers(sql, page.items) } : page;
   },
 );
@@ -207,7 +207,7 @@ export const getResource = operation(
   async (acting: Acting, kind: Kind, id: string, withMembers: boolean): Promise<Stored> => {
     const { sql } = acting.hub.database;
     const stored = await getStored(sql, kind, (await getSource(sql, acting)).name, { id }, withMembers);
-    noteRead(acting, [stored]);
+    await noteRead(acting, [stored]);
     return stored;
   },
 );

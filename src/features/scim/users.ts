@@ -209,7 +209,7 @@ export const editUser = operation(
       const stored = await getStored(sql, "user", name, which);
       return { stored, force, user: { active: stored.document.active, ...edit(stored.document) } as User };
     });
-    noteRead(acting, [saved]);
+    await noteRead(acting, [saved]);
     return saved;
   },
 );

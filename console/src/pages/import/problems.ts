@@ -32,6 +32,10 @@ export const PROBLEMS: Readonly<Record<string, Words>> = {
   SOURCE_SIGNS_IN: ["People may sign in with {source}. Once it is a source, nobody new can be registered that way. Another name is safer.", "{source}はサインインに使われる名前です。取り込み元にすると、その方法での新規登録ができなくなります。別の名前をお勧めします。"],
 
   FILE_TOO_LARGE: ["A file is limited to 500 MB.", "ファイルは 500 MB までです。"],
+  WORKBOOK_TOO_LARGE: ["This workbook is too large once unpacked. Save the list as CSV.", "このブックは展開後のサイズが大きすぎます。名簿を CSV で保存してください。"],
+  TOO_MANY_SHEETS: ["A workbook is limited to {limit} worksheets. Save the list as CSV.", "シートは {limit} 枚までです。名簿を CSV で保存してください。"],
+  TOO_MANY_ROWS: ["A list is limited to {limit} rows and {cells} cells, blank ones included.", "名簿は、空白も含めて {limit} 行、{cells} セルまでです。"],
+  ROW_TOO_LONG: ["A row is limited to {cells} cells and {limit} characters. Check its separators and quotes.", "1 行は {cells} セル、{limit} 文字までです。区切り文字と引用符を確認してください。"],
   EMPTY_FILE: ["The file is empty.", "ファイルが空です。"],
   BAD_WORKBOOK: ["This workbook cannot be read. Save it again as xlsx or CSV.", "このブックは読み込めません。xlsx または CSV で保存し直してください。"],
   OLD_WORKBOOK: ["This is an xls file, or a workbook with a password. Save it as xlsx or CSV, without one.", "xls 形式か、パスワード付きのブックです。パスワードなしの xlsx または CSV で保存してください。"],

@@ -103,7 +103,7 @@ describe("with a key", () => {
     const query = (count) =>
       `query($all: [_Any!]!) { ${aliases(count, "_entities(representations: $all) { __typename }")} }`;
     expect(Object.values((await hub.gql(query(4), copies(5_000, wordy))).data).flat()).toHaveLength(20_000);
-    expect(await hub.gql(query(5), copies(5_000, wordy))).toEqual(refusal(/20000 representations/));
+    expect(await hub.gql(query(5), copies(5_000, wordy))).toEqual(refusal(/20000 keys or representations/));
   });
 
   test("nothing more is read for an answer that has been refused", async () => {

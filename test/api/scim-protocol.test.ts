@@ -323,7 +323,7 @@ describe("over HTTP", () => {
       [post({ userName: "a", nickName: "\0" }), "400 invalidValue"],
       [post({ userName: "a", nickName: "\ud800" }), "400 invalidValue"],
       [post({ userName: "a", nickName: "a".repeat(70_000) }), "400 invalidValue"],
-      [post(`{"userName": "a", "x": ${"[".repeat(50_000)}${"]".repeat(50_000)}}`), "400 invalidValue"],
+      [post(`{"userName": "a", "x": ${"[".repeat(50_000)}${"]".repeat(50_000)}}`), "400 invalidSyntax"],
       [post({ userName: "a", nickName: "a".repeat(2 ** 20) }), "413"],
       [[...post({ userName: "a" }), { "content-type": "text/plain" }], "415"],
       [["PUT", `/Users/${randomUUID()}`, { userName: "a" }], "404"],

@@ -195,7 +195,7 @@ slow("compact leaves an erased person in no file, while the server runs", async 
   // What a compact that was interrupted leaves.
   writeFileSync(join(home, "database/base/5/999999"), secrets[0]);
 
-  expect(await runCli(env, "compact")).toMatchObject({ code: 0 });
+  expect(await runCli(env, "compact")).toMatchObject({ code: 0, stderr: expect.not.stringContaining("identity-hub:") });
   expect(found()).toEqual([]);
   expect(await hub.byLink("hr", "1", "displayName")).toEqual({ displayName: "Person 0" });
   expect(await runCli(env, "verify")).toMatchObject({ code: 0 });

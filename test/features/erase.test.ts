@@ -91,12 +91,13 @@ test("forgets an imported row, which a later import takes for a new person", asy
   const values = ["雲母 澪", "きらら みお", "kirara@example.jp", "kirara"];
   const file = join(hub.home, "staff.csv");
   const colleague = "id,name,reading,email,login\nS-2,Ren Mori,,mori@example.jp,mori\n";
-  async function load(text) {
+  async function load(text, flags = {}) {
     writeFileSync(file, text);
     return importFile(hub.acting("import"), file, {
       source: "hr",
       realm: "village-c",
       bond: "internal",
+      ...flags,
     });
   }
   const both = `${colleague}S-1,${values.join(",")}\n`;
@@ -110,7 +111,7 @@ test("forgets an imported row, which a later import takes for a new person", asy
   expect(await tracesLeft()).toEqual(traces);
 
   await erase(id, { force: true });
-  expect(await load(colleague)).toMatchObject({ created: 0, updated: 0, unchanged: 1, errors: [] });
+  expect(await load(colleague, { complete: true })).toMatchObject({ created: 0, updated: 0, unchanged: 1, errors: [] });
   expect(await tracesLeft()).toEqual([]);
   expect(await hub.owner.sql.query("select from identity.import_row")).toHaveLength(1);
 

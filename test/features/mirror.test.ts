@@ -16,10 +16,10 @@ const person = (name, fields = {}) => ({
 });
 
 /** The timeout is long so that the machine's speed plays no part. */
-async function start({ directory = "", refresh = 0, timeout = 60, layout } = {}) {
+async function start({ directory = "", refresh = 0, timeout = 60, layout, cells } = {}) {
   const notion = await startNotion(layout);
   const toml = `[directory]\ntimeout_seconds = ${timeout}\n${directory}\n[notion]\nrefresh_seconds = ${refresh}\n[notion.field_map]\nstatus = "Status"\nleft_values = ["Left"]`;
-  const ids = Object.fromEntries(["ann", "bob", "cho"].map((name) => [name, notion.add(person(name))]));
+  const ids = Object.fromEntries(["ann", "bob", "cho"].map((name) => [name, notion.add(person(name, { cells }))]));
   const hub = await startHub({ toml, env: notion.env });
   onTestFinished(async () => {
     await hub.close();
@@ -57,7 +57,10 @@ describeSlow("the mirror", () => {
   });
 
   it("deactivates a leaver by default, but not someone whose status Notion does not give", async () => {
-    const { notion, hub } = await start({ layout: { columns: { ...COLUMNS, Status: "formula" } } });
+    const { notion, hub } = await start({
+      layout: { columns: { ...COLUMNS, Status: "formula" } },
+      cells: { Status: { type: "string", string: "Here" } },
+    });
     const statuses = { gone: { type: "string", string: "Left" }, unsure: { type: "unsupported", unsupported: {} } };
     for (const [name, Status] of Object.entries(statuses)) {
       await hub.register({
@@ -65,7 +68,11 @@ describeSlow("the mirror", () => {
         links: [link("directory", notion.add(person(name, { cells: { Status } }))), link("line", `U${name}`)],
       });
     }
-    expect((await hub.cli("directory", "sync")).stdout).toContain("1 deactivated");
+    expect(await hub.cli("directory", "sync")).toEqual({
+      code: 0,
+      stderr: expect.any(String),
+      stdout: expect.stringContaining("1 deactivated"),
+    });
     expect(await hub.byLink("line", "Uunsure", "status roles")).toEqual({ status: "ACTIVE", roles: [] });
   });
 

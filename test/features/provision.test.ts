@@ -268,7 +268,12 @@ describe("whose a user is", () => {
     await bind(byLogin, "by-login");
     const visitor = (await hub.register()).id;
     const village = await hub.as(["identity:write"], "external");
+    // An external caller may bind the account only while no other realm lists the service.
+    const listServices = (services) =>
+      hub.owner.sql.query("update identity.realm set services = $2 where key = $1", [service, services]);
+    await listServices([]);
     await change("bindService", { personId: visitor, service, serviceUid: boss.id }, village);
+    await listServices([service]);
     for (const id of [byLogin, visitor]) await setStatus(id, "INACTIVE");
 
     expect(reasons(await run())).toEqual({ [byLogin]: "USER_GONE", [visitor]: "BINDING_UNTRUSTED" });
@@ -443,7 +448,7 @@ describe("the brake", () => {
     }
     await setStatus(await imported(12), "BLOCKED");
     await round();
-    expect([activeCount(), (await status()).held]).toEqual([3, 3]);
+    expect([activeCount(), (await status()).held]).toEqual([9, 9]);
 
     await hub.owner.transaction(async ({ sql }) => {
       await sql.query("set local session_replication_role = replica");
@@ -458,7 +463,7 @@ describe("the brake", () => {
     });
     expect((await run()).disabled).toEqual([]);
 
-    for (let n = 0; n < 3; n++) await setStatus(await imported(n), "ACTIVE");
+    for (let n = 0; n < 10; n++) await setStatus(await imported(n), "ACTIVE");
     await round();
     expect(["p0", "p10", "p11", "p12"].map((name) => remote.named(name).active)).toEqual([true, false, false, false]);
     expect(await status()).toMatchObject({ held: 0, brakedAt: null });

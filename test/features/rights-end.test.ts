@@ -76,7 +76,7 @@ describe("a token", () => {
     for (const [method, path] of [
       ["GET", "/hub/resolve?provider=line&external_id=U1"],
       ["POST", "/mcp"],
-      ["POST", "/imports/hr"],
+      ["POST", "/hub/import?source=hr"],
       ["GET", "/scim/v2/Users"],
     ]) {
       const response = await fetch(hub.url + path, { method, headers, body: method === "POST" ? "{}" : undefined });
@@ -195,13 +195,13 @@ describe("a scheduled change", () => {
     async function upload({ secret }, rows, search = "") {
       const body = ["id,name,joined,leaves,left", ...rows].join("\n");
       const headers = { authorization: `Bearer ${secret}`, "content-type": "text/csv" };
-      const response = await fetch(`${hub.url}/imports/hr${search}`, { method: "POST", headers, body });
+      const response = await fetch(`${hub.url}/hub/import?source=hr${search}`, { method: "POST", headers, body });
       expect(response.status, await response.text()).toBe(200);
     }
     const day = (days) => inDays(days).slice(0, 10);
     const rows = [`1,Ann Joiner,${day(3)},,`, `2,Bo Leaver,,${day(1)},`, "3,Cy Old,,,", "4,Di Old,,,"];
     await upload(revoked, rows);
-    await upload(revoked, ["3,Cy New,,,", "4,Di New,,,1"], `?effective=${day(2)}`);
+    await upload(revoked, ["3,Cy New,,,", "4,Di New,,,1"], `&effective=${day(2)}`);
     await upload(working, [`5,Ed Joiner,${day(3)},,`]);
     await revoked.revoke();
     await passDays(4);

@@ -285,6 +285,7 @@ describe("villages and zones", () => {
     const links = [link("line")];
     const person = await a.register({ links });
     await b.register({ realm: "village-b", links });
+    await b.mutate("bindService", { personId: person.id, service: "wallet", serviceUid: person.id });
     return person;
   }
 
@@ -310,6 +311,7 @@ describe("villages and zones", () => {
     await schedule(external, hired, { status: "INACTIVE" });
     await move(moves, "village-b");
     await b.register({ realm: "village-b", links });
+    await b.mutate("bindService", { personId: shared.id, service: "wallet", serviceUid: shared.id });
     await move(hired, "village-c");
     await passDays(1);
 

@@ -40,6 +40,8 @@ const OPEN = {
 describe.each([1, 2].flatMap((format) => KINDS.map((kind) => [format, kind])))("format %i, %s", (format, kind) => {
   const recorded = JSON.parse(fixture(format, `${kind}.json`));
   const { keys, code, retried, cursor, answers, keycloak, checkpoint, backup } = recorded;
+  // The newest invitation is a revoked key's, and so has ended.
+  if (format >= 2) answers.internal.data.invitations.nodes[0].usable = false;
   const sinceFormat2 = it.runIf(format >= 2);
   const emptyHome = (more) => makeHome({ empty: true, samples: true, embedded: kind === "embedded", ...more });
   let [hub, receiver] = [null, null];

@@ -77,6 +77,8 @@ export const syncDirectory = operation(
 /** A brake is only logged, or the same files would be tried again and again. */
 async function followLeavers(acting: Acting): Promise<void> {
   try {
+    const gone = acting.hub.directory.wiki.index.records().filter(({ active }) => !active);
+    await storeJoins(acting, undefined, gone);
     await deactivateLeavers(acting);
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;

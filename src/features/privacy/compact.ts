@@ -26,8 +26,10 @@ export const compact = operation("operator", async ({ hub: { database } }: Actin
   await sql.query("vacuum full");
   await sql.query("analyze");
   // In a transaction, so that nobody makes a file meanwhile.
-  await database.transaction(async (turn) => {
-    for (const { path } of await turn.sql.query<{ path: string }>(STRAY_FILES))
+  await database.transaction(async (transaction) => {
+    // PostgreSQL would otherwise still sync the old files, and crash on finding them gone.
+    await transaction.sql.query("checkpoint");
+    for (const { path } of await transaction.sql.query<{ path: string }>(STRAY_FILES))
       await rm(join(folder, path), { recursive: true });
   });
   // The first release kept old log files for reuse, under the names of later ones. Each goes once the log has passed it.

@@ -1,5 +1,9 @@
+import { readFileSync } from "node:fs";
+import { resolve } from "node:path";
 import { defineConfig } from "vitest/config";
 import { BaseSequencer } from "vitest/node";
+
+const toolsPackage = JSON.parse(readFileSync("tools/package.json", "utf8"));
 
 /** Files whose size does not show how long they take. One that started last would leave the other workers idle. */
 const SLOW = /\/(embedded|model|demo|races|outage|slow-things|playground|work|commands|backup|upgrade)\.test\.ts$/;
@@ -10,7 +14,17 @@ class SlowFirst extends BaseSequencer {
   }
 }
 
+/** Finds the packages of tools/ by their names. */
+const tools = {
+  name: "tools",
+  resolveId(id, _, options) {
+    const isTool = Object.keys(toolsPackage.dependencies).some((name) => `${id}/`.startsWith(`${name}/`));
+    return isTool ? this.resolve(id, resolve("tools/package.json"), options) : null;
+  },
+};
+
 export default defineConfig({
+  plugins: [tools],
   test: {
     include: ["test/**/*.test.ts"],
     reporters: ["default", "./test/support/skipped.ts"],

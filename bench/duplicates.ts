@@ -1,14 +1,14 @@
 // Precision, recall and time of `duplicateCandidates` on a generated set, in a new database that is dropped afterwards.
-//   npx tsx bench/duplicates.ts postgres://postgres@127.0.0.1:5432/postgres names|evidence [RECORDS] [SEED] [NOISE]
+//   npm run script -- bench/duplicates.ts postgres://postgres@127.0.0.1:5432/postgres names|evidence [RECORDS] [SEED] [NOISE]
 import { randomUUID } from "node:crypto";
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { loadavg, tmpdir } from "node:os";
 import { join } from "node:path";
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import pg from "pg";
-import { operator } from "../dist/api/operator.js";
 import { assembleServer } from "../dist/api/server.js";
 import { openHub } from "../dist/app.js";
+import { operator } from "../dist/core/access/operator.js";
 import type { Hub } from "../dist/core/hub.js";
 import type { Sql } from "../dist/db/sql.js";
 import { importFile } from "../dist/features/import/import.js";

@@ -1,6 +1,6 @@
 // Times a clone, `npm ci && npm start` and the first answer, for the last commit and the release in turn.
 // Each starts with an empty npm cache, as a new user does.
-//   npx tsx bench/install.ts [ROUNDS]
+//   npm run script -- bench/install.ts [ROUNDS]
 import { mkdtempSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";

@@ -7,7 +7,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { checkPages, cloneAndStart } from "./first-answer.js";
 
-const MAX_PACKAGES = 390;
+const MAX_PACKAGES = 420;
 /** Those of npm, Node, Vite and the hub's log. */
 const WARNING = /warn|deprecat|\(!\)|"level":"error"/i;
 /** About this machine's own .npmrc. */

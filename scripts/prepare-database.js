@@ -7,7 +7,9 @@ import { basename, join } from "node:path";
 import { create } from "tar";
 import { PREPARED_DATABASE } from "../dist/api/testing/prepared-database.js";
 
-const sources = ["migrations", "sql"].flatMap((folder) => readdirSync(folder).map((file) => join(folder, file)));
+const sources = ["migrations", "sql"].flatMap((folder) =>
+  readdirSync(folder, { recursive: true }).flatMap((file) => (file.endsWith(".sql") ? join(folder, file) : [])),
+);
 const hash = createHash("sha256");
 for (const file of [...sources, "node_modules/@electric-sql/pglite/package.json", import.meta.filename]) {
   hash.update(basename(file)).update(readFileSync(file));

@@ -1,6 +1,6 @@
 // Fills an embedded home and a server database with a released build, and records what that build answers.
 // test/released opens the result with today's build. It needs PostgreSQL's server programs.
-//   npx tsx scripts/record-release.ts BUILT_CHECKOUT test/released/format-N
+//   npm run script -- scripts/record-release.ts BUILT_CHECKOUT test/released/format-N
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";

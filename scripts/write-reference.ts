@@ -1,4 +1,4 @@
-// `npx tsx scripts/write-reference.ts` brings the reference pages in step with the code.
+// `npm run script -- scripts/write-reference.ts` brings the reference pages in step with the code.
 // It rewrites what stands between `<!-- generated: NAME -->` and `<!-- end -->`. A table's "Meaning" is written by hand
 // in the page, and is kept for as long as the code has that row.
 import { readFileSync, writeFileSync } from "node:fs";

@@ -17,23 +17,25 @@ import type { Parts } from "./features/doctor/doctor.js";
 import { duplicatesFeature } from "./features/duplicates/feature.js";
 import { importFeature } from "./features/import/feature.js";
 import { invitationsFeature } from "./features/invitations/feature.js";
+import { keycloakFeature } from "./features/keycloak/feature.js";
 import { organisationFeature } from "./features/organisation/feature.js";
 import { provisioningFeature } from "./features/provisioning/feature.js";
-import { respellingFeature } from "./features/respelling/feature.js";
 import { scheduleFeature } from "./features/schedule/feature.js";
 import { scimFeature } from "./features/scim/feature.js";
+import { upgradeFeature } from "./features/upgrade/feature.js";
 import { webhooksFeature } from "./features/webhooks/feature.js";
 import { Clock } from "./kernel/clock.js";
 import { SetupError } from "./kernel/errors.js";
 import type { Log } from "./kernel/log.js";
 import type { Settings } from "./settings.js";
 
-/** Every feature that keeps data about people. */
+/** Every feature that has tables, jobs or hooks. */
 export const FEATURES: readonly Feature[] = [
   invitationsFeature,
   directoryFeature,
   importFeature,
-  respellingFeature,
+  upgradeFeature,
+  keycloakFeature,
   organisationFeature,
   scheduleFeature,
   scimFeature,
@@ -90,7 +92,10 @@ export async function openStorage(settings: Settings, log: Log, opening: Opening
     `Nothing was done: ${whereIs(settings)} holds no hub. Check IDENTITY_HUB_HOME and DATABASE_URL.`,
   );
   if (!create && lacksFolder(settings)) throw noHub;
-  const loadEntities = async () => (await import("./core/registry/entities.js")).REGISTRY_ENTITIES;
+  const loadEntities = async () => [
+    ...(await import("./core/entities.js")).CORE_ENTITIES,
+    ...(await Promise.all(FEATURES.map((feature) => feature.entities?.() ?? []))).flat(),
+  ];
   const database = await Database.open(settings.database, loadEntities, log);
   return closingOnFailure(database, async () => {
     const isNew = !(await holdsHub(database.sql));

@@ -7,12 +7,15 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { unpackDatabase } from "../../dist/api/testing/prepared-database.js";
 import { buildServer } from "../../dist/index.js";
-import { startApolloGateway } from "./apollo-gateway.js";
-import { compose } from "./compose.js";
+import "../../tools/register.js";
 import { startOrders } from "./orders.js";
 import { startPlayground } from "./playground.js";
 import { request } from "./request.js";
 import { seed } from "./seed.js";
+
+// These need the packages of tools/, which can be found only from here on.
+const { startApolloGateway } = await import("./apollo-gateway.js");
+const { compose } = await import("./compose.js");
 
 const QUERY = `{
   order(id: "1001") {

@@ -2,13 +2,14 @@ import { mkdir } from "node:fs/promises";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { FastifyInstance } from "fastify";
-import { type App, FEATURES, openHub, openScimTargets } from "../app.js";
+import { type App, openHub, openScimTargets } from "../app.js";
+import { operator } from "../core/access/operator.js";
+import { type Job, startJobs } from "../core/jobs.js";
+import type { ScimTarget } from "../core/ports/scim.js";
+import { announceServiceChanges } from "../core/registry/admin.js";
 import { type FileLock, tryFileLock } from "../db/file-lock.js";
-import { syncOnTimer } from "../features/directory/sync.js";
-import { checkConnect } from "../features/doctor/privileges.js";
-import { keepQueuesUp } from "../features/duplicates/queues.js";
-import { keepProvisioning } from "../features/provisioning/background.js";
-import { deliverWebhooks, targetsOf } from "../features/webhooks/deliver.js";
+import { checkConnect } from "../features/doctor/index.js";
+import { finishMigration } from "../features/upgrade/index.js";
 import { SetupError } from "../kernel/errors.js";
 import { createLog } from "../kernel/log.js";
 import { loadSettings, type Settings } from "../settings.js";
@@ -19,10 +20,7 @@ import { Admission } from "./http/admission.js";
 import { createHttpServer } from "./http/http-server.js";
 import { Metrics } from "./http/metrics.js";
 import { addRoutes } from "./http/routes.js";
-import { operator } from "./operator.js";
 import type { HubServer, ServerOptions } from "./server-types.js";
-import { finishUpgrade } from "./upgrade.js";
-import { applyWhenDue } from "./when-due.js";
 import { workerNumber } from "./workers.js";
 
 /** How long a stop waits for requests under way. */
@@ -59,26 +57,38 @@ async function drain(server: FastifyInstance): Promise<void> {
   clearTimeout(deadline);
 }
 
+async function jobsOf(hub: App, scimTargets: readonly ScimTarget[]): Promise<Job[]> {
+  const { refreshSeconds, directory } = hub.settings;
+  const isFirstWorker = (workerNumber ?? 1) === 1;
+  const serving = { scimTargets, refreshSeconds, deactivatesLeavers: directory.deactivate_leavers, isFirstWorker };
+  const ofFeatures = await Promise.all(hub.features.map((feature) => feature.jobs?.(hub, serving) ?? []));
+  const run = (): Promise<void> => announceServiceChanges(hub);
+  return [{ name: "service changes", everyMs: 60_000, beforeServing: true, run }, ...ofFeatures.flat()];
+}
+
 export async function assembleServer(options: ServerOptions): Promise<HubServer & { readonly hub: App }> {
   const settings = loadSettings(options.env ?? process.env);
   const log = options.log ?? createLog(settings.logLevel);
   const whole = buildSchema();
   const shaped = shapeSubgraph(whole, settings.federation);
   const scimTargets = await openScimTargets(settings);
-  const webhooks = targetsOf(settings, FEATURES);
   const lock = await claimHome(settings);
   const hub = await openHub(settings, log, { now: options.now }).catch((error) => {
     lock?.release();
     throw error;
   });
-  await finishUpgrade(hub);
+  const jobs = await jobsOf(hub, scimTargets).catch(async (error) => {
+    await hub.close();
+    lock?.release();
+    throw error;
+  });
+  for (const note of await finishMigration({ hub, caller: operator("migrate") })) log.warn(note);
   for (const { fix, what } of hub.database.isEmbedded ? [] : await checkConnect(hub.database.sql)) {
     if (fix) log.warn({ fix }, what);
   }
   // Writers that wait on a lock leave half the places to readers.
   await hub.database.startServing(settings.maxRequests / 2);
-  const stopDelivering = await deliverWebhooks({ hub, caller: operator("serve") }, webhooks);
-  const stopApplying = await applyWhenDue(hub);
+  const stopJobs = await startJobs(hub, jobs);
   const admission = new Admission(settings.maxRequests);
   const metrics = new Metrics(hub, admission);
   const countError = (code: string): void => metrics.countError(code);
@@ -90,26 +100,10 @@ export async function assembleServer(options: ServerOptions): Promise<HubServer 
   const tracing = tracesUrl === null ? null : (await import("./http/tracing.js")).startTracing(tracesUrl, log);
   const server = createHttpServer(hub, metrics, tracing);
   addRoutes(server, hub, { graphql, subgraph }, admission, metrics);
-  // One worker is enough for what nobody waits for.
-  const isFirst = (workerNumber ?? 1) === 1;
-  const stopSyncing = syncOnTimer(
-    { hub, caller: operator("sync") },
-    isFirst ? settings.refreshSeconds * 1000 : 0,
-    settings.directory.deactivate_leavers,
-  );
-  const stopProvisioning = keepProvisioning({ hub, caller: operator("provision") }, scimTargets);
-  const stopQueueing = keepQueuesUp(hub, isFirst);
 
   let closing: Promise<void> | undefined;
   async function close(): Promise<void> {
-    await Promise.all([
-      drain(server),
-      stopSyncing(),
-      stopApplying(),
-      stopQueueing(),
-      stopDelivering(),
-      stopProvisioning(),
-    ]);
+    await Promise.all([drain(server), stopJobs()]);
     await Promise.all(graphqlServers.map((one) => one.stop()));
     await hub.close();
     lock?.release();

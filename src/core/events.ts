@@ -41,3 +41,8 @@ type EventType = keyof typeof EVENT_PAYLOADS;
 export type TypedEvent = {
   [Type in EventType]: { readonly type: Type; readonly payload: z.output<(typeof EVENT_PAYLOADS)[Type]> };
 }[EventType];
+
+/** Those of the core and of the features. */
+export function eventPayloads(features: readonly { readonly events?: object }[]): Record<string, z.ZodType> {
+  return Object.assign({}, EVENT_PAYLOADS, ...features.map(({ events }) => events));
+}

@@ -17,7 +17,7 @@ export interface TableDeclaration {
 /** By the table's name in the schema `identity`. */
 export type Tables = Readonly<Record<string, TableDeclaration>>;
 
-const CORE_TABLES: Tables = {
+const CORE_TABLES = {
   identity_hub: {
     personal: { columns: ["display_name", "name_reading", "name_key", "reading_key"], erasure: "blank" },
     other: `principal_id zone status status_via origin_municipality_id origin_realm_key origin_issuer origin_ref origin_at
@@ -66,7 +66,11 @@ const CORE_TABLES: Tables = {
     other: `key_id name digest scopes clearance created_at revoked_at realm_keys services source log_reads expires_at last_used_on
       former_digest former_until`,
   },
-};
+} satisfies Tables;
+
+/** Each feature adds the names of its tables to this. */
+export interface DeclaredTables extends Record<keyof typeof CORE_TABLES, unknown> {}
+export type TableName = keyof DeclaredTables;
 
 export function declaredTables(features: readonly { readonly tables: Tables }[]): Tables {
   return Object.assign({}, CORE_TABLES, ...features.map((feature) => feature.tables));

@@ -1,7 +1,6 @@
 // Work that one process does at a time. A lease is a row with an end, which its holder keeps putting off. A lock would
 // need a session or an open transaction, which neither a pooler nor the embedded database can spare.
 import { randomUUID } from "node:crypto";
-import { repeat } from "../kernel/repeat.js";
 import type { Sql, Statement } from "./sql.js";
 
 /** How long the work of a process that died stays undone. */
@@ -29,7 +28,7 @@ const RELEASE: Statement = {
 export async function withLease(
   sql: Sql,
   name: string,
-  work: (signal: AbortSignal) => Promise<void>,
+  work: (signal: AbortSignal) => Promise<unknown>,
   { stop, termMs = TERM_MS }: { readonly stop?: AbortSignal | undefined; readonly termMs?: number } = {},
 ): Promise<boolean> {
   const holder = randomUUID();
@@ -49,7 +48,12 @@ export async function withLease(
 
   if (!(await hold(TAKE))) return false;
   // A renewal that fails is tried again, until the expiry ends the work.
-  const stopRenewing = repeat(termMs / 5, () => hold(RENEW));
+  let renewal: Promise<unknown> | null = null;
+  const renewing = setInterval(() => {
+    renewal ??= hold(RENEW)
+      .catch(() => {})
+      .then(() => (renewal = null));
+  }, termMs / 5);
   stop?.addEventListener("abort", abort);
   try {
     if (stop?.aborted) abort();
@@ -57,7 +61,8 @@ export async function withLease(
     return true;
   } finally {
     stop?.removeEventListener("abort", abort);
-    await stopRenewing();
+    clearInterval(renewing);
+    await renewal;
     clearTimeout(expiry);
     // A lease that cannot be released runs out.
     await sql.query(RELEASE, [name, holder]).catch(() => {});

@@ -1,6 +1,4 @@
 import { readdir, readFile } from "node:fs/promises";
-import type { Knex } from "@mikro-orm/postgresql";
-import type pg from "pg";
 import { digestOf } from "../kernel/digest.js";
 import { SetupError } from "../kernel/errors.js";
 import type { Database } from "./database.js";
@@ -9,7 +7,7 @@ import type { Sql } from "./sql.js";
 
 const MIGRATIONS = new URL("../../migrations/", import.meta.url);
 const DEFINITIONS = new URL("../../sql/", import.meta.url);
-const ROLES_AND_GRANTS = "8-grants";
+const CORE_DEFINITIONS = new URL("core/", DEFINITIONS);
 const TAKE_LOCK = "select pg_advisory_xact_lock(hashtext('identity.migration'))";
 const UNDEFINED_TABLE = "42P01";
 const INSUFFICIENT_PRIVILEGE = "42501";
@@ -26,9 +24,11 @@ export function migrationNames(): Promise<string[]> {
   return namesIn(MIGRATIONS);
 }
 
-/** The script of all functions and triggers. It ends by noting its own digest, the stamp, on the schema. */
+/** The script of all functions, triggers and grants, the core's first. It ends by noting its own digest, the stamp, on the schema. */
 export async function readDefinitions(): Promise<{ script: string; stamp: string }> {
-  const files = await Promise.all((await namesIn(DEFINITIONS)).map((name) => readSql(DEFINITIONS, name)));
+  const files: string[] = [];
+  for (const folder of [CORE_DEFINITIONS, DEFINITIONS])
+    files.push(...(await Promise.all((await namesIn(folder)).map((name) => readSql(folder, name)))));
   const stamp = `definitions ${digestOf(files.join())}`;
   return { script: [...files, `comment on schema identity is '${stamp}';`].join("\n"), stamp };
 }
@@ -62,10 +62,7 @@ async function appliedNames(database: Database): Promise<string[]> {
   }
 }
 
-/**
- * Takes the lock for the rest of the transaction, and makes the table of migrations.
- * MikroORM would make it outside any lock, where two servers that start together collide.
- */
+/** Takes the lock for the rest of the transaction, and makes the table of migrations. */
 export async function lockMigrations(sql: Sql): Promise<void> {
   await sql.query(TAKE_LOCK);
   await sql.query("create schema if not exists identity");
@@ -84,48 +81,20 @@ export async function applyMigrations(sql: Sql, names: readonly string[]): Promi
   if (definitions !== null) await sql.query(definitions);
 }
 
-async function applyPending(database: Database, names: string[]): Promise<string[]> {
-  await database.transaction(({ sql }) => lockMigrations(sql));
-  const { Migration, Migrator } = (await import("./orm.js")).loadMigrator();
-  const { config, em } = await database.orm();
-  const migrationsList = names.map((name) => ({
-    name,
-    class: class extends Migration {
-      override async up(): Promise<void> {
-        // Straight to the connection, because knex would take each question mark for a parameter.
-        const client: pg.ClientBase = await (this.ctx as Knex.Transaction).client.acquireConnection();
-        await client.query(await readSql(MIGRATIONS, name));
-        // In the same transaction, so that the new tables are never written under the old rules.
-        if (name === names.at(-1)) await client.query((await readDefinitions()).script);
-      }
-    },
-  }));
-  const options = { tableName: "identity.migration", disableForeignKeys: false, snapshot: false, silent: true };
-  config.set("migrations", { ...config.get("migrations"), ...options, migrationsList });
-  const migrator = new Migrator(em.fork());
-  // The migrator first looks around on a second connection, which the embedded database would never serve
-  // beside an open transaction. It needs no lock either, as it runs one transaction at a time.
-  const applied = database.isEmbedded
-    ? await migrator.up().catch(async (error: unknown) => {
-        // Another process has come first.
-        if ((await appliedMigrations(database.sql)).join() === names.join()) return [];
-        throw error;
-      })
-    : await em.getConnection().transactional(async (transaction) => {
-        await transaction.raw(TAKE_LOCK);
-        return migrator.up({ transaction });
-      });
-  return applied.map((migration) => migration.name);
-}
-
 /** Brings the schema up to date, all or nothing, and names what it applied. Safe to run from several processes at once. */
 export async function migrate(database: Database): Promise<string[]> {
   try {
     const [names, applied] = await Promise.all([migrationNames(), appliedNames(database)]);
-    if (!names.every((name) => applied.includes(name))) return await applyPending(database, names);
-    if ((await outdatedDefinitions(database.sql)) === null) return [];
-    await database.transaction(({ sql }) => applyMigrations(sql, []));
-    return ["definitions"];
+    const isMigrated = names.every((name) => applied.includes(name));
+    if (isMigrated && (await outdatedDefinitions(database.sql)) === null) return [];
+    return await database.transaction(async ({ sql }) => {
+      await lockMigrations(sql);
+      // Another process may have come first.
+      const done = await appliedMigrations(sql);
+      const pending = names.filter((name) => !done.includes(name));
+      await applyMigrations(sql, pending);
+      return isMigrated ? ["definitions"] : pending;
+    });
   } catch (error) {
     if (![error, (error as Error).cause].some((cause) => sqlState(cause) === INSUFFICIENT_PRIVILEGE)) throw error;
     throw new SetupError(
@@ -136,7 +105,7 @@ export async function migrate(database: Database): Promise<string[]> {
 }
 
 /**
- * Makes the roles and grants again, which `pg_dump` does not carry to another server.
+ * Applies the definitions again, for the roles and grants, which `pg_dump` does not carry to another server.
  * A role that does not own the hub leaves them as they are.
  */
 export async function reassertGrants(database: Database): Promise<void> {
@@ -146,6 +115,6 @@ export async function reassertGrants(database: Database): Promise<void> {
   if (owned.length === 0 || (await appliedMigrations(database.sql)).join() !== (await migrationNames()).join()) return;
   await database.transaction(async ({ sql }) => {
     await sql.query(TAKE_LOCK);
-    await sql.query(await readSql(DEFINITIONS, ROLES_AND_GRANTS));
+    await sql.query((await readDefinitions()).script);
   });
 }

@@ -3,10 +3,9 @@ import type { EntitySchema, MikroORM } from "@mikro-orm/postgresql";
 import type pg from "pg";
 import type { PoolOptions } from "./pools.js";
 
-/** `import` would first scan every file of these CommonJS packages for its exports, which takes a quarter of a second. */
+/** `import` would first scan every file of this CommonJS package for its exports, which takes a quarter of a second. */
 const require = createRequire(import.meta.url);
 export const mikroOrm: typeof import("@mikro-orm/postgresql") = require("@mikro-orm/postgresql");
-export const loadMigrator = (): typeof import("@mikro-orm/migrations") => require("@mikro-orm/migrations");
 
 const ignore = (): void => {};
 
@@ -18,7 +17,7 @@ export function startOrm(
   const waitMs = watchdog ? Math.max(watchdog.silenceMs, (connection.connectionTimeoutMillis ?? 0) + 1_000) : 600_000;
   return mikroOrm.MikroORM.init({
     entities,
-    // `connection` names the real one. The migrator would try to create this one if it did not exist.
+    // `connection` names the real one.
     dbName: "template1",
     connect: false,
     ensureDatabase: false,

@@ -1,7 +1,7 @@
 import { readEmail, tidyEmail } from "./email.js";
 import { Refusal } from "./errors.js";
 import { limits } from "./limits.js";
-import { normalPhone, normalWhatsApp, type PhoneRegion, readPhone, readWhatsApp, tidyNumber } from "./phone.js";
+import { normalPhone, normalWhatsApp, type PhoneRegion, tidyNumber } from "./phone.js";
 import { isLongerThan } from "./text.js";
 import { foldWidth } from "./width.js";
 
@@ -41,15 +41,13 @@ export function familyOf(channel: string): string {
 interface Form {
   tidy(id: string): string;
   normal(id: string, region: PhoneRegion): string | null;
-  /** The normal form of the first release. */
-  former(id: string, region: PhoneRegion): string | null;
 }
 
 /** The families whose ids can be written in several ways. Any other id is only trimmed. */
 const FORMS = new Map<string, Form>([
-  ["email", { tidy: tidyEmail, normal: readEmail, former: readEmail }],
-  ["phone", { tidy: tidyNumber, normal: normalPhone, former: (id, region) => readPhone(id, region)?.number ?? null }],
-  ["whatsapp", { tidy: tidyNumber, normal: normalWhatsApp, former: readWhatsApp }],
+  ["email", { tidy: tidyEmail, normal: readEmail }],
+  ["phone", { tidy: tidyNumber, normal: normalPhone }],
+  ["whatsapp", { tidy: tidyNumber, normal: normalWhatsApp }],
 ]);
 
 /** The one normal form, for the API, imports and every directory. Null for junk. */
@@ -60,22 +58,6 @@ export function normalHandle(name: string, id: string, region: PhoneRegion): Cha
   const opaque = normalOpaqueId(form ? form.tidy(id) : id);
   const externalId = form && opaque !== null ? form.normal(opaque, region) : opaque;
   return externalId === null || /^0*$/.test(externalId) ? null : { channel, externalId };
-}
-
-/**
- * The form in which the first release stored this id, where that is not today's. Such a link is still there if it could
- * not be respelt, and whoever holds it must not be taken for the holder of today's form.
- */
-export function formerHandle(
-  name: string,
-  id: string,
-  region: PhoneRegion,
-  normal: ChannelHandle | null,
-): ChannelHandle | null {
-  if (normal?.externalId === id) return null;
-  const [channel, opaque] = [normalNamespace(name), normalOpaqueId(id)];
-  const externalId = channel && opaque && FORMS.get(familyOf(channel))?.former(opaque, region);
-  return channel && externalId && externalId !== normal?.externalId ? { channel, externalId } : null;
 }
 
 /** A map key. A normal channel holds no line break, so two handles never share one. */

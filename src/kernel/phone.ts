@@ -24,7 +24,7 @@ export function tidyNumber(text: string): string {
     .replace(/^\((\+\d{1,3})\)/, "$1");
 }
 
-export function readPhone(id: string, region: PhoneRegion): PhoneNumber | null {
+function readPhone(id: string, region: PhoneRegion): PhoneNumber | null {
   const phone = phones().parsePhoneNumberFromString(foldWidth(id), { defaultCountry: region, extract: false });
   // E.164 drops an extension, which would make everyone behind one switchboard the same person.
   return phone?.isPossible() && !phone.ext && /[1-9]/.test(phone.nationalNumber) ? phone : null;
@@ -39,7 +39,7 @@ export function normalPhone(id: string, region: PhoneRegion): string | null {
 }
 
 /** Only a number loses its punctuation: stripping a LID or a business-scoped id would forge a phone number. Null for a group. */
-export function readWhatsApp(id: string): string | null {
+function readWhatsApp(id: string): string | null {
   if (/@(g\.us|broadcast|newsletter)$/.test(id)) return null;
   return /^\+?([\d ()-]+)(?:(?::\d+)?@(?:s\.whatsapp\.net|c\.us))?$/.exec(id)?.[1]?.replace(/\D/g, "") ?? id;
 }

@@ -1,7 +1,8 @@
 import { assertUnionType, getNamedType, isLeafType, isObjectType } from "graphql";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { buildSchema } from "../../src/api/graphql/schema.js";
-import { NAMES_FIELDS } from "../../src/core/access/names-scope.js";
+import { FEATURES } from "../../src/app.js";
+import { namesFields } from "../../src/core/access/names-scope.js";
 import { client, link } from "../support/client.js";
 import { useHub } from "../support/hub.js";
 import { startIssuer } from "../support/issuer.js";
@@ -44,8 +45,8 @@ test("every type that the scope can reach lists its open fields, and those exist
       reached.add(getNamedType(type).name);
   }
   for (const type of reached) {
-    expect(Object.keys(NAMES_FIELDS)).toContain(type);
-    for (const name of NAMES_FIELDS[type]) {
+    expect(Object.keys(namesFields(FEATURES))).toContain(type);
+    for (const name of namesFields(FEATURES)[type]) {
       const next = getNamedType(schema.getType(type).getFields()[name].type);
       if (!isLeafType(next)) reached.add(next.name);
     }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect } from "vitest";
-import { applyDue } from "../../src/api/when-due.js";
 import { runCli } from "../support/cli.js";
+import { applyDue } from "../support/due.js";
 import { describeSlow, slow } from "../support/home.js";
 import { useHub } from "../support/hub.js";
 

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { beforeAll, expect, it } from "vitest";
-import { finishUpgrade } from "../../src/api/upgrade.js";
 import { importFile } from "../../src/features/import/import.js";
+import { finishMigration } from "../../src/features/upgrade/steps.js";
 import { link } from "../support/client.js";
 import { useHub } from "../support/hub.js";
 
@@ -179,6 +179,7 @@ it("lets a village find only its own people, by the names that it has had for th
 it("indexes the names that a migration left, before it serves", async () => {
   await hub.owner.sql.query("update identity.person_name set spellings = null");
   expect(await found("Ohno")).toEqual([]);
-  await finishUpgrade(hub.inner);
+  await hub.owner.sql.query("insert into identity.upgrade_step values ('names')");
+  await finishMigration(hub.acting("migrate"));
   expect([await found("Ohno"), await found("vera bee")]).toEqual([["大野 智"], ["Vera Bay"]]);
 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { isMassChange } from "../../src/core/rules/brake.js";
 import { haveSameName, namesConflict } from "../../src/core/rules/name-conflict.js";
+import { isMassChange } from "../../src/kernel/brake.js";
 
 /** Takes "name|reading". */
 function named(text, ofSource = false) {

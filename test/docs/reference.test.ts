@@ -5,7 +5,7 @@ import { BLOCKS, PAGES, upToDate } from "../../scripts/write-reference.js";
 const read = (page) => readFileSync(page, "utf8");
 
 it.each(PAGES)("has %s in step with the code", (page) => {
-  expect(read(page), "Run `npx tsx scripts/write-reference.ts`.").toBe(upToDate(read(page)));
+  expect(read(page), "Run `npm run script -- scripts/write-reference.ts`.").toBe(upToDate(read(page)));
 });
 
 it.each(PAGES)("gives a meaning in every row of %s", (page) => {

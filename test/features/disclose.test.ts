@@ -51,6 +51,7 @@ const DERIVED = [
   "feed",
   "feed_queue",
   "link_to_respell",
+  "upgrade_step",
   "head_count",
   "recent_change",
   "realm_feed",

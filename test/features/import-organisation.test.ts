@@ -1,11 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeEach, describe, expect, it } from "vitest";
-import { applyDue } from "../../src/api/when-due.js";
 import { orderShownBy, readDate } from "../../src/features/import/date-cells.js";
 import { importFile } from "../../src/features/import/import.js";
 import { Rejected } from "../../src/features/import/report.js";
 import { link } from "../support/client.js";
+import { applyDue } from "../support/due.js";
 import { audit } from "../support/history.js";
 import { slow } from "../support/home.js";
 import { useHub } from "../support/hub.js";
@@ -153,21 +153,6 @@ describe("units and posts", () => {
     await load(file("1"));
     expect(await postsOf("1", "2027-03-19")).toContain("Dev null also 2027-03-10..2027-03-19");
     expect(await row("2", "manager { id }")).toEqual({ manager: null });
-  });
-
-  it("are not read for a source of the first release until they are mapped", async () => {
-    await hub.owner.sql.query("insert into identity.reserved_provider values ($1)", [source]);
-    const file = ["id,name,組織,退職日", "1,Aoi,Dev,2020/1/1"];
-    for (const _ of [1, 2]) {
-      const { warnings } = await load(file);
-      expect(warnings.map(({ message }) => /--map "[^"]*"/.exec(message)[0])).toEqual([
-        '--map "unit=組織"',
-        '--map "leaves=退職日"',
-      ]);
-    }
-    expect([await tree(), await isActive("1")]).toEqual([[], true]);
-    expect(await load(file, { map: ["unit=", "leaves=退職日"] })).toMatchObject({ updated: 1, warnings: [] });
-    expect(await isActive("1")).toBe(false);
   });
 });
 

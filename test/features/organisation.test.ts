@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { afterAll, beforeEach, describe, expect, onTestFinished, test } from "vitest";
-import { applyDue } from "../../src/api/when-due.js";
 import { runCli } from "../support/cli.js";
 import { client, codes } from "../support/client.js";
+import { applyDue } from "../support/due.js";
 import { audit } from "../support/history.js";
 import { makeHome, slow } from "../support/home.js";
 import { startHub, useHub } from "../support/hub.js";

@@ -1,11 +1,10 @@
 // Rights end with their holder: a token's scopes, and what a key or a person has left to take effect later.
 import { randomUUID } from "node:crypto";
 import { afterAll, describe, expect, it } from "vitest";
-import { applyDue } from "../../src/api/when-due.js";
 import { createKey, revokeKey } from "../../src/core/access/keys.js";
 import { addSource } from "../../src/features/import/saved-sources.js";
-import { dueSources } from "../../src/features/schedule/due.js";
 import { client, codes, link } from "../support/client.js";
+import { applyDue, overdue } from "../support/due.js";
 import { audit } from "../support/history.js";
 import { useHub } from "../support/hub.js";
 import { startIssuer } from "../support/issuer.js";
@@ -28,7 +27,7 @@ const scopesOf = async (api) => (await api.ask("{ identityCaller { scopes } }"))
 
 function passDays(days) {
   now += days * DAY;
-  return eventually(() => applyDue(hub.inner).then(() => dueSources(hub.inner))).toEqual([]);
+  return eventually(() => applyDue(hub.inner).then(() => overdue(hub.inner))).toEqual([]);
 }
 
 /** An employee, with their token and its client. */

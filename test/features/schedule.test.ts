@@ -1,10 +1,9 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { operator } from "../../src/api/operator.js";
-import { applyDue } from "../../src/api/when-due.js";
+import { operator } from "../../src/core/access/operator.js";
 import { writeTogether } from "../../src/core/write/together.js";
-import { dueSources } from "../../src/features/schedule/due.js";
 import { spawnServe } from "../support/cli.js";
 import { client, codes, eventTypes, link } from "../support/client.js";
+import { applyDue, overdue } from "../support/due.js";
 import { audit } from "../support/history.js";
 import { onServer, slow } from "../support/home.js";
 import { startHub, useHub } from "../support/hub.js";
@@ -37,7 +36,7 @@ async function schedule(api, person, change) {
 
 /** The server's own loop may hold a change, which `applyDue` then passes over. */
 function settle({ inner }) {
-  return eventually(() => applyDue(inner).then(() => dueSources(inner))).toEqual([]);
+  return eventually(() => applyDue(inner).then(() => overdue(inner))).toEqual([]);
 }
 
 function passDays(days) {

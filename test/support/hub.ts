@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import { pino } from "pino";
 import { afterAll, beforeAll } from "vitest";
-import { operator } from "../../src/api/operator.js";
 import { assembleServer } from "../../src/api/server.js";
 import { FEATURES, openStorage } from "../../src/app.js";
 import { createKey } from "../../src/core/access/keys.js";
+import { operator } from "../../src/core/access/operator.js";
 import { loadSettings } from "../../src/settings.js";
 import { runCli } from "./cli.js";
 import { client } from "./client.js";

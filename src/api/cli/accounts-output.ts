@@ -1,4 +1,4 @@
-import { ACTIONS, type Conflict, type Entry, type Outcome } from "../../features/accounts/outcome.js";
+import { ACTIONS, type Conflict, type Entry, type Outcome } from "../../features/accounts/index.js";
 import { print } from "./run.js";
 
 export function line(label: string, who: Pick<Entry, "personId" | "name">, detail: string): string {

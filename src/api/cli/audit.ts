@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { listAuditEntries } from "../../features/audit/entries.js";
+import { listAuditEntries } from "../../features/audit/index.js";
 import { Refusal } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 import { everyPage } from "../../kernel/paging.js";

@@ -1,6 +1,6 @@
 import { createReadStream } from "node:fs";
 import type { Command } from "commander";
-import type { Counts } from "../../features/backup/format.js";
+import type { Counts } from "../../features/backup/index.js";
 import { SetupError } from "../../kernel/errors.js";
 import { tell, withStorage } from "./run.js";
 
@@ -19,7 +19,7 @@ function writeOut(text: string): Promise<void> {
 
 async function backupCommand(file = "-"): Promise<void> {
   if (file === "-" && process.stdout.isTTY) throw new SetupError("Name a file for the backup, or redirect it.");
-  const { backUp, backUpToFile } = await import("../../features/backup/backup.js");
+  const { backUp, backUpToFile } = await import("../../features/backup/index.js");
   // A backup taken before an upgrade must not be what performs it.
   const counts = await withStorage(
     "backup",
@@ -30,7 +30,7 @@ async function backupCommand(file = "-"): Promise<void> {
 }
 
 async function restoreCommand(file: string): Promise<void> {
-  const { openBackup, restore } = await import("../../features/backup/restore.js");
+  const { openBackup, restore } = await import("../../features/backup/index.js");
   const input = file === "-" ? process.stdin : createReadStream(file);
   try {
     const backup = await openBackup(input);

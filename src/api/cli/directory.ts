@@ -5,7 +5,7 @@ import { print, tell, withHub } from "./run.js";
 
 async function check(acting: Acting<App>): Promise<void> {
   const { hub } = acting;
-  const { checkDirectory } = await import("../../features/directory/check.js");
+  const { checkDirectory } = await import("../../features/directory/index.js");
   const problems = await checkDirectory(acting);
   for (const { where, what, fix } of problems) {
     print(`${where}: ${what}`);
@@ -18,7 +18,7 @@ async function check(acting: Acting<App>): Promise<void> {
 }
 
 async function sync(acting: Acting<App>, force: boolean): Promise<void> {
-  const { syncDirectory } = await import("../../features/directory/sync.js");
+  const { syncDirectory } = await import("../../features/directory/index.js");
   if (!acting.hub.directory.upstream?.listAll)
     tell("There is no upstream to mirror. Set NOTION_TOKEN and NOTION_DATABASE_ID for one.");
   const { written, retired, unchanged, joined, unlinked, leavers } = await syncDirectory(acting, {
@@ -52,7 +52,7 @@ export function addDirectoryCommands(program: Command): void {
     .option("--dry-run", "say what would happen, and change nothing", false)
     .action(({ realm, bond, dryRun }: { realm: string; bond: string; dryRun: boolean }) =>
       withHub("enrol", async (acting) => {
-        const { enrol } = await import("../../features/directory/enrol.js");
+        const { enrol } = await import("../../features/directory/index.js");
         const { created, matched, unchanged, warnings } = await enrol(acting, {
           realmKey: realm,
           bondCode: bond,

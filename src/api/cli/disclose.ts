@@ -9,7 +9,7 @@ export function addDiscloseCommand(program: Command): void {
       withHub(
         "disclose",
         async (acting) => {
-          const { disclosePerson } = await import("../../features/privacy/disclose.js");
+          const { disclosePerson } = await import("../../features/privacy/index.js");
           const { getNamedPerson } = await import("./named-person.js");
           printJson(await disclosePerson(acting, await getNamedPerson(acting, first, externalId)));
         },
@@ -20,7 +20,7 @@ export function addDiscloseCommand(program: Command): void {
     .command("compact")
     .description("write the embedded database's files anew, so that none holds what has been erased")
     .action(async () => {
-      await withStorage("compact", (await import("../../features/privacy/compact.js")).compact, EXISTING);
+      await withStorage("compact", (await import("../../features/privacy/index.js")).compact, EXISTING);
       tell("Compacted. No file of the database holds what was erased before this.");
     });
 }

@@ -1,7 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { partsOf } from "../../app.js";
-import { causeOf, type Finding, fault, ok, skipped } from "../../features/doctor/finding.js";
-import { operator } from "../operator.js";
+import { operator } from "../../core/access/operator.js";
+import { causeOf, type Finding, fault, ok, skipped } from "../../features/doctor/index.js";
 import { print } from "./run.js";
 
 const MAX_SECONDS = 3600;
@@ -13,7 +13,7 @@ function seconds(text: string): number {
 
 async function doctor({ timeout }: { timeout: number }): Promise<void> {
   const [{ diagnose }, { loadSettings }, { createLog }] = await Promise.all([
-    import("../../features/doctor/doctor.js"),
+    import("../../features/doctor/index.js"),
     import("../../settings.js"),
     import("../../kernel/log.js"),
   ]);

@@ -1,4 +1,4 @@
-import { exportPeople, type Listing, type Row } from "../../features/export/export.js";
+import { exportPeople, type Listing, type Row } from "../../features/export/index.js";
 import { printable } from "../../kernel/text.js";
 import { tell, withStorage } from "./run.js";
 import { BYTE_ORDER_MARK, csvLines } from "./spreadsheet.js";

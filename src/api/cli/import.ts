@@ -1,8 +1,13 @@
 import { setFlagsFromString } from "node:v8";
 import type { Command } from "commander";
-import type { ImportFlags } from "../../features/import/import.js";
-import { type Change, type Finding, type ImportReport, refusedReport } from "../../features/import/report.js";
-import type { StaffList } from "../../features/import/staff-list.js";
+import {
+  type Change,
+  type Finding,
+  type ImportFlags,
+  type ImportReport,
+  refusedReport,
+  type StaffList,
+} from "../../features/import/index.js";
 import { getDay } from "../../kernel/period.js";
 import { print, tell, withHub } from "./run.js";
 import { repeatable, withSourceOptions } from "./source.js";
@@ -22,7 +27,7 @@ function tellColumns({ headers, evidence, rows, ignored, product }: StaffList): 
 }
 
 async function runImport(file: string, options: Options): Promise<ImportReport> {
-  const { importFile } = await import("../../features/import/import.js");
+  const { importFile } = await import("../../features/import/index.js");
   const flags: ImportFlags = {
     ...options,
     user: process.env.USER ?? process.env.LOGNAME,

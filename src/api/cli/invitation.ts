@@ -11,8 +11,8 @@ interface IssueOptions {
 }
 
 const DAY_MS = 24 * 60 * 60 * 1000;
-const invitations = (): Promise<typeof import("../../features/invitations/invitations.js")> =>
-  import("../../features/invitations/invitations.js");
+const invitations = (): Promise<typeof import("../../features/invitations/index.js")> =>
+  import("../../features/invitations/index.js");
 
 function parseCount(text: string): number {
   if (!/^[1-9]\d{0,5}$/.test(text)) throw new InvalidArgumentError("Give a whole number from 1 to 999999.");

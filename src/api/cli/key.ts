@@ -69,8 +69,8 @@ async function list({ long }: { long?: boolean }): Promise<void> {
 
 async function revoke(name: string): Promise<void> {
   const [{ countChangesBy }, { countInvitationsBy }, { loadSettings }] = await Promise.all([
-    import("../../features/schedule/read.js"),
-    import("../../features/invitations/invitations.js"),
+    import("../../features/schedule/index.js"),
+    import("../../features/invitations/index.js"),
     import("../../settings.js"),
   ]);
   await withStorage("key", async (acting) => {

@@ -1,9 +1,7 @@
 import { type Command, Option } from "commander";
 import { type App, openKeycloak } from "../../app.js";
 import type { Acting } from "../../core/hub.js";
-import type { Selection } from "../../features/keycloak/people.js";
-import type { MatchOptions } from "../../features/keycloak/report.js";
-import type { SyncOptions } from "../../features/keycloak/sync.js";
+import type { MatchOptions, Selection, SyncOptions } from "../../features/keycloak/index.js";
 import { conflictLine, line, printOutcome } from "./accounts-output.js";
 import { EXISTING, print, printJson, tell, withHub } from "./run.js";
 
@@ -18,7 +16,7 @@ interface ExportOptions extends Selection {
 }
 
 async function runExport(acting: Acting<App>, options: ExportOptions): Promise<void> {
-  const { exportUsers } = await import("../../features/keycloak/export.js");
+  const { exportUsers } = await import("../../features/keycloak/index.js");
   const defaults = { realmRoles: options.role, groups: options.group, requiredActions: options.requiredAction };
   const { document, conflicts, boundElsewhere } = await exportUsers(acting, options, defaults);
   printJson(document);
@@ -30,7 +28,7 @@ async function runExport(acting: Acting<App>, options: ExportOptions): Promise<v
 }
 
 async function runSync(acting: Acting<App>, options: SyncOptions & Format): Promise<void> {
-  const { syncUsers } = await import("../../features/keycloak/sync.js");
+  const { syncUsers } = await import("../../features/keycloak/index.js");
   const result = await syncUsers(acting, await openKeycloak(acting.hub.settings), options, tell);
   const { unchanged, conflicts, failures } = result;
   if (failures.length > 0) process.exitCode = 1;
@@ -42,7 +40,7 @@ async function runSync(acting: Acting<App>, options: SyncOptions & Format): Prom
 }
 
 async function runReport(acting: Acting<App>, options: MatchOptions & Format): Promise<void> {
-  const { reportUsers } = await import("../../features/keycloak/report.js");
+  const { reportUsers } = await import("../../features/keycloak/index.js");
   const report = await reportUsers(acting, await openKeycloak(acting.hub.settings), options, tell);
   if (options.json) return printJson(report);
   const { matched, missing, conflicts, unknown } = report;
@@ -82,6 +80,7 @@ export function addKeycloakCommands(program: Command): void {
   matching(keycloak.command("sync"))
     .description("create and bind users, disable those of leavers, and enable those of people who return")
     .option("--dry-run", "say what would happen, and change nothing", false)
+    .option("--force", "disable users even if that is many of them", false)
     .action((options: SyncOptions & Format) => withHub("keycloak", (acting) => runSync(acting, options), EXISTING));
   matching(keycloak.command("report"))
     .description("list matched, missing and conflicting users")

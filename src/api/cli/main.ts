@@ -1,5 +1,9 @@
+import { setFlagsFromString } from "node:v8";
 import { buildProgram } from "./program.js";
 import { tell } from "./run.js";
+
+// By default V8 also optimises the code that the embedded database runs only to start, which costs a fifth of a first start.
+setFlagsFromString("--wasm-tiering-budget=30000000");
 
 // A reader such as `head` may stop early. The command still has to close its database.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => {

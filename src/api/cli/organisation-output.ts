@@ -2,9 +2,7 @@
 import type { Person } from "../../core/model.js";
 import type { LineageEvent } from "../../core/read/lineage.js";
 import { Reader } from "../../core/read/reader.js";
-import { loadPosts } from "../../features/organisation/posts.js";
-import { listTree, type TreeUnit } from "../../features/organisation/tree.js";
-import { lineOn, type UnitOnDay } from "../../features/organisation/units.js";
+import { lineOn, listTree, loadPosts, type TreeUnit, type UnitOnDay } from "../../features/organisation/index.js";
 import type { Day } from "../../kernel/day.js";
 import { getDay } from "../../kernel/period.js";
 import { nameOf } from "./history-view.js";

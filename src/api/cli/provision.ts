@@ -1,7 +1,7 @@
 import { type Command, Option } from "commander";
 import type { App } from "../../app.js";
 import type { Acting } from "../../core/hub.js";
-import type { RunOptions, RunResult, Status } from "../../features/provisioning/commands.js";
+import type { RunOptions, RunResult, Status } from "../../features/provisioning/index.js";
 import { SetupError } from "../../kernel/errors.js";
 import { printOutcome } from "./accounts-output.js";
 import { EXISTING, hubTime, print, printJson, tell, withHub } from "./run.js";
@@ -32,7 +32,7 @@ function printResult(result: RunResult): void {
 
 async function run(acting: Acting<App>, service: string | undefined, options: Options, dryRun: boolean): Promise<void> {
   const { openScimTargets } = await import("../../app.js");
-  const { planProvisioning, runProvisioning } = await import("../../features/provisioning/commands.js");
+  const { planProvisioning, runProvisioning } = await import("../../features/provisioning/index.js");
   const targets = await openScimTargets({ ...acting.hub.settings, scimTargets: chosen(acting, service) });
   const operation = dryRun ? planProvisioning : runProvisioning;
   const results = await Promise.all(targets.map((target) => operation(acting, target, options, tell)));
@@ -58,7 +58,7 @@ async function printStatus(status: Status): Promise<void> {
 }
 
 async function showStatus(acting: Acting<App>, service: string | undefined, { json }: Options): Promise<void> {
-  const { needsAttention, provisioningStatus } = await import("../../features/provisioning/commands.js");
+  const { needsAttention, provisioningStatus } = await import("../../features/provisioning/index.js");
   const all = await Promise.all(chosen(acting, service).map((target) => provisioningStatus(acting, target.service)));
   if (all.some(needsAttention)) process.exitCode = 1;
   if (json) return printJson(all);

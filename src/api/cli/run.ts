@@ -1,11 +1,11 @@
 import type { App, Opening, OpenStorage } from "../../app.js";
+import { operator } from "../../core/access/operator.js";
 import type { Acting, Storage } from "../../core/hub.js";
 import type { Log } from "../../kernel/log.js";
 import { type LocalTime, localTimeIn } from "../../kernel/period.js";
 import type { Environment } from "../../kernel/settings.js";
 import { printable } from "../../kernel/text.js";
 import type { Settings } from "../../settings.js";
-import { operator } from "../operator.js";
 
 /** A line of what the command produces. */
 export function print(line: string): void {
@@ -79,11 +79,14 @@ export async function withHub<Result>(
   work: (acting: Acting<App>) => Promise<Result>,
   options: Options = {},
 ): Promise<Result> {
-  const { finishUpgrade } = await import("../upgrade.js");
+  const { finishMigration } = await import("../../features/upgrade/index.js");
   return asOperator(
     command,
     (app) => app.openHub,
-    (acting) => finishUpgrade(acting.hub).then(() => work(acting)),
+    async (acting) => {
+      (await finishMigration({ ...acting, caller: operator("migrate") })).forEach(tell);
+      return work(acting);
+    },
     options,
   );
 }

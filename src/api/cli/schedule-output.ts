@@ -1,7 +1,6 @@
 // Scheduled changes, as lines for a terminal.
 import { Reader } from "../../core/read/reader.js";
-import { listChanges } from "../../features/schedule/read.js";
-import type { ScheduledChange } from "../../features/schedule/store.js";
+import { listChanges, type ScheduledChange } from "../../features/schedule/index.js";
 import { limits } from "../../kernel/limits.js";
 import { everyPage } from "../../kernel/paging.js";
 import { nameOf } from "./history-view.js";

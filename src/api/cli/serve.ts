@@ -2,11 +2,11 @@ import cluster from "node:cluster";
 import { type Command, InvalidArgumentError } from "commander";
 import { type App, whereIs } from "../../app.js";
 import { createFirstKey } from "../../core/access/keys.js";
+import { operator } from "../../core/access/operator.js";
 import { reassertGrants } from "../../db/migrate.js";
 import { SetupError } from "../../kernel/errors.js";
 import { createLog } from "../../kernel/log.js";
 import { loadSettings } from "../../settings.js";
-import { operator } from "../operator.js";
 import { print, stopSignal, tell, tellOfNewHub, withHub, withStorage } from "./run.js";
 
 const MOST_WORKERS = 64;
@@ -51,13 +51,12 @@ async function serveUntil(stopped: Promise<string>): Promise<void> {
 }
 
 async function migrate(): Promise<void> {
-  const toRespell = await withStorage("migrate", async ({ hub: { database } }) => {
+  const steps = await withStorage("migrate", async ({ hub: { database } }) => {
     await reassertGrants(database);
-    await (await import("../../core/write/spell-names.js")).spellNames(database.sql);
-    return database.sql.query("select from identity.link_to_respell limit 1");
+    return (await import("../../features/upgrade/index.js")).pendingSteps(database.sql);
   });
-  // Opening the whole hub respells them. It needs the directory, which a plain migration does not.
-  if (toRespell.length > 0) await withHub("migrate", async () => {});
+  // Opening the whole hub does them. It needs the directory, which a plain migration does not.
+  if (steps.length > 0) await withHub("migrate", async () => {});
   tell("The database is up to date.");
 }
 

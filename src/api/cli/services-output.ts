@@ -3,11 +3,11 @@ import type { HubPerson } from "../../core/model.js";
 import { accountsToRevoke } from "../../core/read/describe.js";
 import { Reader } from "../../core/read/reader.js";
 import { searchPersons } from "../../core/read/search.js";
-import { reportServices, type ServiceRow } from "../../features/reports/service-report.js";
+import { reportServices, type ServiceRow } from "../../features/reports/index.js";
 import { limits } from "../../kernel/limits.js";
 import { everyPage } from "../../kernel/paging.js";
 import { getPeriod, type LocalTime, localTimeIn, type Period } from "../../kernel/period.js";
-import { EXISTING, print, tell, withHub, withStorage } from "./run.js";
+import { EXISTING, hubTime, print, tell, withHub, withStorage } from "./run.js";
 import { BYTE_ORDER_MARK, csvLines } from "./spreadsheet.js";
 
 interface ReportOptions {
@@ -71,7 +71,7 @@ async function* reportCsv(
 }
 
 export async function printReport({ at, service, timeZone }: ReportOptions): Promise<void> {
-  const localTime = localTimeIn(timeZone);
+  const localTime = timeZone === undefined ? await hubTime() : localTimeIn(timeZone);
   const period = getPeriod(at, localTime, Date.now());
   await withStorage(
     "services",

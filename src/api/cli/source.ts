@@ -1,10 +1,9 @@
 import { type Command, Option } from "commander";
-import { FIELDS } from "../../features/import/headers.js";
-import type { Source, SourceFlags } from "../../features/import/saved-sources.js";
+import { FIELDS, type Source, type SourceFlags } from "../../features/import/index.js";
 import { EXISTING, print, tell, withStorage } from "./run.js";
 
-const sources = (): Promise<typeof import("../../features/import/saved-sources.js")> =>
-  import("../../features/import/saved-sources.js");
+const sources = (): Promise<typeof import("../../features/import/index.js")> =>
+  import("../../features/import/index.js");
 export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** The flags that a source is saved with, beside its realm and bond. */
@@ -64,7 +63,7 @@ export function addSourceCommands(program: Command): void {
   ).action((name: string, flags: Omit<SourceFlags, "source">) =>
     withStorage("source", async (acting) => {
       const added = await (await sources()).addSource(acting, { ...flags, source: name });
-      const warning = (await import("../../features/import/source-name.js")).signInWarning(added.name);
+      const warning = (await import("../../features/import/index.js")).signInWarning(added.name);
       if (warning) tell(`warning: ${warning.message}`);
       tell(`Saved ${added.name}. Import with: identity-hub import FILE --source ${added.name}`);
     }),

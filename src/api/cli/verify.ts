@@ -1,13 +1,13 @@
 import type { Command } from "commander";
 import type { Acting, Storage } from "../../core/hub.js";
-import type { Verdict } from "../../features/verify/verify.js";
+import type { Verdict } from "../../features/verify/index.js";
 import { EXISTING, tell, withStorage } from "./run.js";
 
 /** About a thousand records. */
 const MAX_ON_TERMINAL = 90_000;
 
 async function verifyCommand({ against }: { against?: string }): Promise<void> {
-  const { verify } = await import("../../features/verify/verify.js");
+  const { verify } = await import("../../features/verify/index.js");
   let forTerminal = "";
   async function write(text: string): Promise<void> {
     if (!process.stdout.isTTY) await new Promise((written) => process.stdout.write(text, written));

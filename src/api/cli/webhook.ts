@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { WebhookStatus } from "../../features/webhooks/status.js";
+import type { WebhookStatus } from "../../features/webhooks/index.js";
 import { SetupError } from "../../kernel/errors.js";
 import { getPeriod } from "../../kernel/period.js";
 import { EXISTING, hubTime, print, printJson, tell, withHub } from "./run.js";
@@ -15,7 +15,7 @@ function describe({ name, state, failure, failures, retryAt }: WebhookStatus): s
 }
 
 async function status({ json }: { json?: boolean }): Promise<void> {
-  const { listWebhooks } = await import("../../features/webhooks/status.js");
+  const { listWebhooks } = await import("../../features/webhooks/index.js");
   const webhooks = await withHub("webhook", listWebhooks, EXISTING);
   if (webhooks.some(({ state }) => state !== "OK")) process.exitCode = 1;
   if (json) return printJson(webhooks);
@@ -28,14 +28,14 @@ async function status({ json }: { json?: boolean }): Promise<void> {
 }
 
 async function test(name: string): Promise<void> {
-  const { testWebhook } = await import("../../features/webhooks/admin.js");
+  const { testWebhook } = await import("../../features/webhooks/index.js");
   const failure = await withHub("webhook", (acting) => testWebhook(acting, name), EXISTING);
   if (failure) throw new SetupError(`${name} did not take the test message: ${failure.code}.`);
   print(`${name} took the test message.`);
 }
 
 async function replay(name: string, { after, since: typed }: { after?: string; since?: string }): Promise<void> {
-  const { replayWebhook } = await import("../../features/webhooks/admin.js");
+  const { replayWebhook } = await import("../../features/webhooks/index.js");
   const since = typed === undefined ? undefined : getPeriod(typed, await hubTime(), Number.POSITIVE_INFINITY).first;
   await withHub("webhook", (acting) => replayWebhook(acting, name, { after, since }), EXISTING);
   tell(

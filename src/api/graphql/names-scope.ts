@@ -9,7 +9,8 @@ import {
   isListType,
   isNonNullType,
 } from "graphql";
-import { NAMES_FIELDS, readsNamesOnly, seesFuture } from "../../core/access/names-scope.js";
+import { FEATURES } from "../../app.js";
+import { namesFields, readsNamesOnly, seesFuture } from "../../core/access/names-scope.js";
 import type { Person } from "../../core/model.js";
 import { personOfToken } from "../../core/read/lookup.js";
 import { perRequest } from "../../core/read/per-request.js";
@@ -25,7 +26,7 @@ function emptyValue(type: GraphQLOutputType, field: string): unknown {
   if (isListType(type.ofType)) return [];
   if (type.ofType.name === "String") return "";
   if (type.ofType.name.endsWith("Connection")) return EMPTY_PAGE;
-  throw new Error(`${field} has no empty value. Make it nullable, or list it in NAMES_FIELDS.`);
+  throw new Error(`${field} has no empty value. Make it nullable, or open it to identity:names.`);
 }
 
 const tokensPerson = perRequest(async (reader, _: readonly "me"[]) => [await personOfToken(reader)]);
@@ -68,7 +69,7 @@ function closeLaterDays(typeName: string, field: Field): void {
 }
 
 export function limitNamesScope(schema: GraphQLSchema): void {
-  for (const [typeName, open] of Object.entries(NAMES_FIELDS)) {
+  for (const [typeName, open] of Object.entries(namesFields(FEATURES))) {
     for (const field of Object.values(assertObjectType(schema.getType(typeName)).getFields())) {
       if (!open.includes(field.name)) close(typeName, field);
       else if (field.args.some(({ name }) => name === "on")) closeLaterDays(typeName, field);

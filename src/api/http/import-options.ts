@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { UploadFlags } from "../../features/import/upload.js";
+import type { UploadFlags } from "../../features/import/index.js";
 import { Refusal } from "../../kernel/errors.js";
 import { getDay } from "../../kernel/period.js";
 

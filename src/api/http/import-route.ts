@@ -6,10 +6,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest, RouteShorthandOptio
 import type { App } from "../../app.js";
 import type { Caller } from "../../core/access/caller.js";
 import { denial } from "../../core/access/gate.js";
-import { importFile } from "../../features/import/import.js";
-import { problem } from "../../features/import/problems.js";
-import { checkRights } from "../../features/import/rights.js";
-import type { UploadFlags } from "../../features/import/upload.js";
+import { checkRights, importFile, problem, type UploadFlags } from "../../features/import/index.js";
 import { Unavailable } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 import { describeFault } from "../../kernel/log.js";
@@ -93,7 +90,7 @@ export function addImportRoute(
       reply.status(status).headers(HEADERS).send(lines);
     }
     try {
-      // Again when its turn comes, because the credential may have been revoked meanwhile.
+      // Again when it starts, because the credential may have been revoked meanwhile.
       await importer.run(async () => ({ ...(await admit(request)), bytes }), gone.signal, send);
     } catch (error) {
       if (!heartbeat) throw error;

@@ -1,7 +1,7 @@
 // The thread of `Importer`. It opens the hub as a command does, with connections of its own and no time limits.
 import { type MessagePort, parentPort, workerData } from "node:worker_threads";
 import { type App, openHub } from "../../app.js";
-import { importUpload, type UploadEvent } from "../../features/import/upload.js";
+import { importUpload, type UploadEvent } from "../../features/import/index.js";
 import { HubError } from "../../kernel/errors.js";
 import { createLog, describeFault } from "../../kernel/log.js";
 import type { Settings } from "../../settings.js";

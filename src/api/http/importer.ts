@@ -4,7 +4,7 @@ import { on, once } from "node:events";
 import { Worker } from "node:worker_threads";
 import type { App } from "../../app.js";
 import type { Caller } from "../../core/access/caller.js";
-import type { UploadFlags } from "../../features/import/upload.js";
+import type { UploadFlags } from "../../features/import/index.js";
 import { HubError, Unavailable } from "../../kernel/errors.js";
 import { WaitingLine } from "../../kernel/waiting-line.js";
 import { HttpError } from "./respond.js";

@@ -1,9 +1,9 @@
 import { AggregatorRegistry, Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import type { App } from "../../app.js";
-import { needsAttention, provisioningStatus } from "../../features/provisioning/commands.js";
-import { listWebhooks, type WebhookStatus } from "../../features/webhooks/status.js";
+import { operator } from "../../core/access/operator.js";
+import { needsAttention, provisioningStatus } from "../../features/provisioning/index.js";
+import { listWebhooks, type WebhookStatus } from "../../features/webhooks/index.js";
 import { sharedRead } from "../../kernel/batching.js";
-import { operator } from "../operator.js";
 import { metricsOfAllWorkers, workerNumber } from "../workers.js";
 import type { Admission } from "./admission.js";
 import { checkReady } from "./readiness.js";

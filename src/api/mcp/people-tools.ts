@@ -4,8 +4,7 @@ import { isActive, type Person } from "../../core/model.js";
 import { displayNameOf } from "../../core/read/describe.js";
 import { findPeople } from "../../core/read/find.js";
 import type { Reader } from "../../core/read/reader.js";
-import { postsOf } from "../../features/organisation/posts.js";
-import { findUnit, lineOn, listMembers, type UnitOnDay } from "../../features/organisation/units.js";
+import { findUnit, lineOn, listMembers, postsOf, type UnitOnDay } from "../../features/organisation/index.js";
 import { Refusal } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 

@@ -1,8 +1,17 @@
 // Answers one SCIM request.
 import type { Acting } from "../../core/hub.js";
-import { createGroup, deleteGroup, editGroup } from "../../features/scim/groups.js";
-import { type Addressed, getResource, listResources, type Stored } from "../../features/scim/store.js";
-import { createUser, deleteUser, editUser } from "../../features/scim/users.js";
+import {
+  type Addressed,
+  createGroup,
+  createUser,
+  deleteGroup,
+  deleteUser,
+  editGroup,
+  editUser,
+  getResource,
+  listResources,
+  type Stored,
+} from "../../features/scim/index.js";
 import { limits } from "../../kernel/limits.js";
 import { HttpError, NO_ROUTE } from "../http/respond.js";
 import { resourceTypes, schemas, serviceProviderConfig } from "./discovery.js";

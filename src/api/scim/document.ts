@@ -1,5 +1,5 @@
 // Checks what a client sends. Values stay as they are, except where a client is known to send the wrong type.
-import type { Document } from "../../features/scim/store.js";
+import type { Document } from "../../features/scim/index.js";
 import { limits } from "../../kernel/limits.js";
 import { isLongerThan, withoutOuterMarks } from "../../kernel/text.js";
 import { ScimError } from "./errors.js";

@@ -1,6 +1,6 @@
 // Filters, for lists and in PATCH paths. The library parses them; its own evaluator knows nothing of case.
 import { type Compare, type Filter, parse } from "scim2-parse-filter";
-import { foldCase, type Key } from "../../features/scim/store.js";
+import { foldCase, type Key } from "../../features/scim/index.js";
 import { asBoolean } from "./document.js";
 import { ScimError } from "./errors.js";
 import { attributeAt, isObject, type Path, parsePath, pathBelow, valueIn, valuesAt } from "./paths.js";

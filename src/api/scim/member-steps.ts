@@ -1,5 +1,5 @@
 // Turns what is asked of a group's members into who comes and who goes, so that the list is never read to be changed.
-import type { GroupEdit } from "../../features/scim/groups.js";
+import type { GroupEdit } from "../../features/scim/index.js";
 import { checkValue } from "./document.js";
 import { ScimError } from "./errors.js";
 import type { Condition } from "./filter.js";

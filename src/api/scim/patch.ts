@@ -1,6 +1,6 @@
 // PATCH, by RFC 7644 section 3.5.2 and as Entra ID and Okta send it.
 import { isDeepStrictEqual } from "node:util";
-import type { Document } from "../../features/scim/store.js";
+import type { Document } from "../../features/scim/index.js";
 import { checkItem, checkResource, checkSize, checkValue, fewEnough } from "./document.js";
 import { ScimError } from "./errors.js";
 import { type Condition, equalities, holds, parseItemFilter, testCount } from "./filter.js";

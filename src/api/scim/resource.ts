@@ -1,5 +1,5 @@
 // A stored user or group as it is sent back, with the attributes that were asked for.
-import type { Stored } from "../../features/scim/store.js";
+import type { Stored } from "../../features/scim/index.js";
 import { fewEnough } from "./document.js";
 import { ScimError } from "./errors.js";
 import { isObject, isUrn, type Json, type Path, parsePath } from "./paths.js";

@@ -3,7 +3,7 @@ import type { FastifyInstance, FastifyReply, FastifyRequest } from "fastify";
 import type { App } from "../../app.js";
 import type { Caller } from "../../core/access/caller.js";
 import { denial } from "../../core/access/gate.js";
-import { getResource } from "../../features/scim/store.js";
+import { getResource } from "../../features/scim/index.js";
 import { describeFault } from "../../kernel/log.js";
 import { INTERNAL_ERROR } from "../graphql/errors.js";
 import type { Admission } from "../http/admission.js";

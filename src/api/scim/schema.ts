@@ -1,6 +1,5 @@
 // The attributes of RFC 7643 that the server knows. Discovery, checking, filters and PATCH all read these.
-import type { Kind } from "../../features/scim/store.js";
-import { ENTERPRISE } from "../../features/scim/user-row.js";
+import { ENTERPRISE, type Kind } from "../../features/scim/index.js";
 
 /** What is left out has the RFC's default. */
 export interface Attribute {

@@ -3,6 +3,7 @@ import { setTimeout } from "node:timers/promises";
 import { z } from "zod";
 import { Rejection } from "../../core/ports/accounts.js";
 import { TargetUnusable } from "../../core/ports/scim.js";
+import { backoffMs } from "../../kernel/backoff.js";
 import { callOut, isSuccess, type Reply } from "../../kernel/outbound.js";
 import { retryAfterMs } from "../../kernel/retry-after.js";
 
@@ -64,7 +65,7 @@ export class ScimHttp {
       const answer = await this.sendOnce(request);
       const { status, headers } = answer;
       const asked = status === 429 || status === 503 ? retryAfterMs(headers.get("retry-after")) : null;
-      const pauseMs = asked ?? (status === 429 ? 500 * 2 ** tries : null);
+      const pauseMs = asked ?? (status === 429 ? backoffMs(tries, LONGEST_WAIT_MS) : null);
       if (pauseMs === null) return answer;
       if (pauseMs > LONGEST_WAIT_MS || tries === TRIES) {
         throw new TargetUnusable(`${this.endpoint.service} is busy (HTTP ${status}).`, pauseMs);

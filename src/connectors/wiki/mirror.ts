@@ -3,6 +3,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import type { DirectoryRecord } from "../../core/ports/provider.js";
 import type { Listing, MirrorCounts, WikiFile } from "../../core/ports/wiki.js";
+import { isMassChange } from "../../kernel/brake.js";
 import { SetupError } from "../../kernel/errors.js";
 import { handleKey } from "../../kernel/identifier.js";
 import { mirrorStem, renderMirror, saysTheSame, writeAtomically } from "./mirror-file.js";
@@ -54,7 +55,7 @@ function checkRetirements(leaving: readonly WikiFile[], mirrored: readonly WikiF
     number,
     number,
   ];
-  if (2 * gone <= all) return;
+  if (gone < all ? !isMassChange(gone, all) : all === 0) return;
   throw new SetupError(
     `This listing would retire ${gone} of ${all} people, so nothing was written. Check that the right database is ` +
       "shared. If they really have left, run `identity-hub directory sync --force`.",

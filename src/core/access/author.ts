@@ -15,7 +15,7 @@ export function newAuthor(rights: string): string {
   return `(select ${rights}::jsonb || jsonb_build_object('actor', identity.writer('actor')))`;
 }
 
-/** The last two arguments of the functions in sql/5-rights.sql. */
+/** The last two arguments of the functions in sql/core/5-rights.sql. */
 export function tokenNamespaces({ settings: { oidc } }: Pick<Hub, "settings">): (string | null)[] {
   return [oidc?.service ?? null, oidc?.provider ?? null];
 }

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { EntityManager } from "@mikro-orm/postgresql";
 import { instant } from "../../db/sql.js";
 import { digestOf } from "../../kernel/digest.js";
 import { Refusal } from "../../kernel/errors.js";
@@ -31,6 +32,25 @@ export interface KeyListing extends KeySpec {
   readonly revokedAt: Instant | null;
   readonly lastUsedOn: string | null;
 }
+
+export interface StoredKey {
+  keyId: string;
+  name: string;
+  digest: string;
+  scopes: string[];
+  clearance: Zone;
+  realmKeys: string[] | null;
+  services: string[] | null;
+  source: string | null;
+  logReads: boolean;
+  expiresAt: Date | null;
+  revokedAt: Date | null;
+  formerDigest: string | null;
+  formerUntil: Date | null;
+}
+
+const ENTITY = "ApiKey";
+const OLD_SECRET_LASTS_MS = 24 * 60 * 60_000;
 
 /** No colon, so that a key cannot pass in lineage for a command or a token. */
 const KEY_NAME = /^[\p{L}\p{N}][\p{L}\p{N}._ -]{0,63}$/u;
@@ -87,28 +107,31 @@ async function checkSpec({ database }: Storage, spec: KeySpec): Promise<void> {
   }
 }
 
-async function insertKey(acting: Acting<Storage>, spec: KeySpec, onlyIfFirst: boolean): Promise<string | null> {
-  const key = newSecret();
-  const services = spec.services?.map((service) => getNamespace(service, ["services"]));
-  const inserted = await changeAs(
-    acting,
-    `insert into identity.api_key (name, digest, scopes, clearance, realm_keys, services, log_reads, expires_at, source)
-     select $1, $2, $3, $4, $5, $6, $7, $8, $10 where not ($9 and exists (select from identity.api_key))
-     on conflict do nothing returning key_id`,
-    [
-      spec.name,
-      digestOf(key),
-      spec.scopes,
-      spec.clearance ?? "external",
-      spec.realmKeys,
-      services,
-      spec.logsReads ?? false,
-      spec.expiresAt,
-      onlyIfFirst,
-      spec.source && getNamespace(spec.source, ["source"]),
-    ],
-  );
-  return inserted.length > 0 ? key : null;
+/** One change at a time, so that what it has read of the other keys still holds when it commits. */
+function changeKeys<Result>(acting: Acting<Storage>, change: (em: EntityManager) => Promise<Result>): Promise<Result> {
+  return changeAs(acting, async ({ em, sql }) => {
+    await sql.query("select pg_advisory_xact_lock(hashtext('identity.api_key'))");
+    return change(em);
+  });
+}
+
+function insertKey(acting: Acting<Storage>, spec: KeySpec, onlyIfFirst: boolean): Promise<string | null> {
+  return changeKeys(acting, async (em) => {
+    if ((await em.count<StoredKey>(ENTITY, onlyIfFirst ? {} : { name: spec.name, revokedAt: null })) > 0) return null;
+    const key = newSecret();
+    await em.insert<StoredKey>(ENTITY, {
+      name: spec.name,
+      digest: digestOf(key),
+      scopes: [...spec.scopes],
+      clearance: spec.clearance ?? "external",
+      realmKeys: spec.realmKeys?.slice(),
+      services: spec.services?.map((service) => getNamespace(service, ["services"])),
+      source: spec.source && getNamespace(spec.source, ["source"]),
+      logReads: spec.logsReads ?? false,
+      expiresAt: spec.expiresAt ? new Date(spec.expiresAt) : null,
+    });
+    return key;
+  });
 }
 
 /** Returns the key, which cannot be read again. */
@@ -137,16 +160,17 @@ export const rotateKey = operation(
   async (acting: Acting<Storage>, { name, expiresAt }: Pick<KeySpec, "name" | "expiresAt">): Promise<string> => {
     refuseIf(!KEY_NAME.test(name), "name", "No key has that name.");
     checkExpiry(expiresAt);
-    const key = newSecret();
-    const rotated = await changeAs(
-      acting,
-      `update identity.api_key set digest = $2, expires_at = coalesce($3, expires_at),
-       former_digest = digest, former_until = least(now() + interval '24 hours', expires_at)
-     where name = $1 and revoked_at is null and coalesce($3, expires_at, 'infinity') > now() returning key_id`,
-      [name, digestOf(key), expiresAt],
-    );
-    if (rotated.length > 0) return key;
-    throw new Refusal("NOT_FOUND", "No working key has that name. One that has expired needs a new expiry.");
+    return changeKeys(acting, async (em) => {
+      const stored = await em.findOne<StoredKey>(ENTITY, { name, revokedAt: null });
+      const endsAt = stored?.expiresAt?.getTime() ?? Infinity;
+      if (!stored || (!expiresAt && endsAt <= Date.now()))
+        throw new Refusal("NOT_FOUND", "No working key has that name. One that has expired needs a new expiry.");
+      const key = newSecret();
+      stored.formerUntil = new Date(Math.min(Date.now() + OLD_SECRET_LASTS_MS, endsAt));
+      [stored.formerDigest, stored.digest] = [stored.digest, digestOf(key)];
+      if (expiresAt) stored.expiresAt = new Date(expiresAt);
+      return key;
+    });
   },
 );
 
@@ -155,10 +179,11 @@ export const revokeKey = operation(
   "operator",
   async (acting: Acting<Storage>, { name }: Pick<KeySpec, "name">): Promise<string[]> => {
     refuseIf(!KEY_NAME.test(name), "name", "No key has that name.");
-    const revoke =
-      "update identity.api_key set revoked_at = coalesce(revoked_at, now()) where name = $1 returning key_id as id";
-    const keys = await changeAs<{ id: string }>(acting, revoke, [name]);
-    if (keys.length === 0) throw new Refusal("NOT_FOUND", "No key has that name.");
-    return keys.map(({ id }) => id);
+    return changeKeys(acting, async (em) => {
+      const keys = await em.find<StoredKey>(ENTITY, { name });
+      if (keys.length === 0) throw new Refusal("NOT_FOUND", "No key has that name.");
+      for (const key of keys) key.revokedAt ??= new Date();
+      return keys.map(({ keyId }) => keyId);
+    });
   },
 );

@@ -1,5 +1,6 @@
 import type { Database } from "../../db/database.js";
 import type { Sql } from "../../db/sql.js";
+import type { Work } from "../../db/writes.js";
 import { type Caller, hasScope } from "./caller.js";
 import type { OidcSettings } from "./oidc.js";
 
@@ -29,10 +30,10 @@ export async function actAs(sql: Sql, acting: Writing, more: object = {}): Promi
   await sql.query("select identity.act_as($1)", [JSON.stringify({ ...writerOf(acting), ...more })]);
 }
 
-/** Runs one statement that changes an audited table, in the caller's name. */
-export function changeAs<Row>(acting: Writing, statement: string, values: readonly unknown[]): Promise<Row[]> {
-  return acting.hub.database.transaction(async ({ sql }) => {
-    await actAs(sql, acting);
-    return sql.query<Row>(statement, values);
+/** Changes entities of audited tables, in the caller's name. */
+export function changeAs<Result>(acting: Writing, change: Work<Result>): Promise<Result> {
+  return acting.hub.database.transaction(async (transaction) => {
+    await actAs(transaction.sql, acting);
+    return change(transaction);
   });
 }

@@ -2,14 +2,12 @@ import { AccessDenied, Refusal } from "../../kernel/errors.js";
 import { checkIdentifierLength, getNamespace, normalOpaqueId } from "../../kernel/identifier.js";
 import { hasScope } from "../access/caller.js";
 import { operation } from "../access/gate.js";
+import { signInServices } from "../feature.js";
 import type { Acting } from "../hub.js";
 import type { BindingStatus } from "../model.js";
 import type { Draft } from "../write/draft.js";
 import type { Target } from "../write/state.js";
 import { type PersonInput, writePerson } from "./outcome.js";
-
-/** Its bindings decide who signs in as whom, so only an admin writes them. */
-export const KEYCLOAK_SERVICE = "keycloak";
 
 export interface BindServiceInput extends PersonInput {
   readonly service: string;
@@ -35,7 +33,7 @@ export const bindService = operation(
   ["identity:write", "identity:bind"],
   (acting: Acting, input: BindServiceInput, via?: string) => {
     const service = getNamespace(input.service, ["service"]);
-    const signsIn = [KEYCLOAK_SERVICE, acting.hub.settings.oidc?.service].includes(service);
+    const signsIn = [...signInServices(acting.hub.features), acting.hub.settings.oidc?.service].includes(service);
     if (signsIn && !hasScope(acting.caller, "identity:admin")) {
       throw new AccessDenied("FORBIDDEN", `Accounts of the service ${service} need the scope identity:admin.`);
     }

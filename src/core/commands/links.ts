@@ -1,5 +1,5 @@
 import { AccessDenied, Refusal } from "../../kernel/errors.js";
-import { type ChannelHandle, formerHandle, getHandle, handleKey, normalHandle } from "../../kernel/identifier.js";
+import { type ChannelHandle, getHandle, handleKey } from "../../kernel/identifier.js";
 import { limits } from "../../kernel/limits.js";
 import { hasScope } from "../access/caller.js";
 import { operation } from "../access/gate.js";
@@ -22,34 +22,18 @@ export function linkTaken(field: readonly string[], personIds: readonly string[]
   return new Refusal("LINK_TAKEN", "This identifier is linked to someone else.", field, personIds);
 }
 
-/** A link from the caller, with the form in which the first release would have stored it, if that differs. */
-export interface GivenLink extends NewLink {
-  readonly former?: ChannelHandle;
-}
-
 function getNewLink(
-  { settings: { phoneRegion } }: Hub,
+  { settings }: Hub,
   { provider, externalId, verified }: LinkInput,
   path: readonly string[],
-): GivenLink {
-  const handle = getHandle(provider, externalId, phoneRegion, path);
-  return { ...handle, verified, former: formerHandle(provider, externalId, phoneRegion, handle) ?? undefined };
-}
-
-/** What a command must load to use these links. */
-export function formsOf(links: readonly GivenLink[]): ChannelHandle[] {
-  return links.flatMap((link) => (link.former ? [link, link.former] : link));
-}
-
-/** The link in its former spelling if someone still holds that, and otherwise in normal form. */
-export function asStored(draft: Draft, link: GivenLink): NewLink {
-  return link.former && draft.linkHolder(link.former) ? { ...link.former, verified: link.verified } : link;
+): NewLink {
+  return { ...getHandle(provider, externalId, settings.phoneRegion, path), verified };
 }
 
 /** In normal form, each once, and in one order however they were given. */
-export function getNewLinks(hub: Hub, inputs: readonly LinkInput[]): GivenLink[] {
+export function getNewLinks(hub: Hub, inputs: readonly LinkInput[]): NewLink[] {
   if (inputs.length > limits.rowsPerPerson) throw tooMany("links");
-  const links = new Map<string, GivenLink>();
+  const links = new Map<string, NewLink>();
   for (const [index, input] of inputs.entries()) {
     const link = getNewLink(hub, input, ["links", String(index)]);
     if (!links.get(handleKey(link))?.verified) links.set(handleKey(link), link);
@@ -114,9 +98,8 @@ export function attachLinks(draft: Draft, target: Target, links: readonly NewLin
 export const addLink = operation(
   "identity:write",
   (acting: Acting, input: PersonInput & { readonly link: LinkInput }) => {
-    const given = getNewLink(acting.hub, input.link, ["link"]);
+    const link = getNewLink(acting.hub, input.link, ["link"]);
     function decide(draft: Draft): Target {
-      const link = asStored(draft, given);
       checkProviders(draft, [link]);
       const target = draft.get(input.personId, "personId");
       const holder = link.verified ? holderFor(draft, link) : null;
@@ -127,21 +110,18 @@ export const addLink = operation(
       attachLinks(draft, target, [link]);
       return target;
     }
-    return writePerson(acting, input, decide, { links: formsOf([given]) });
+    return writePerson(acting, input, decide, { links: [link] });
   },
 );
 
 export const endLink = operation(
   "identity:write",
   (acting: Acting, input: PersonInput & Omit<LinkInput, "verified">) => {
-    const typed = [input.provider, input.externalId, acting.hub.settings.phoneRegion] as const;
-    const normal = normalHandle(...typed);
-    const former = formerHandle(...typed, normal);
-    const handles = former ? [former, normal ?? []].flat() : [getHandle(...typed, [])];
+    const handle = getHandle(input.provider, input.externalId, acting.hub.settings.phoneRegion, []);
     return writePerson(acting, input, (draft) => {
-      checkProviders(draft, handles);
+      checkProviders(draft, [handle]);
       const target = draft.get(input.personId, "personId");
-      const links = handles.flatMap((handle) => linksTo(target.person, handle));
+      const links = linksTo(target.person, handle);
       // Not "nothing to do": after a slip of the finger, the link that was meant would go on letting someone in.
       if (links.length === 0) throw new Refusal("NOT_FOUND", "This person never had that link.", ["externalId"]);
       for (const link of links) if (isLiveForCaller(link)) letGo(draft, target.person, link);

@@ -6,7 +6,7 @@ import { isAddress, isSamePerson } from "../rules/same-person.js";
 import { hasAccessIn } from "../rules/villages.js";
 import type { Draft, LinkHolder } from "../write/draft.js";
 import { isInZone, type LinkState, type NewLink, type PersonState, type Target } from "../write/state.js";
-import { asStored, type GivenLink, holderFor, isLiveForCaller, linksTo, linkTaken } from "./links.js";
+import { holderFor, isLiveForCaller, linksTo, linkTaken } from "./links.js";
 import { notActive } from "./outcome.js";
 
 /** What a registration says of someone, checked and in normal form. */
@@ -43,12 +43,7 @@ function isShared(draft: Draft, address: NewLink, { person, link }: LinkHolder, 
 }
 
 /** A shared address is stored unverified, so that the pair is suggested, and noted, so that its sharer is found again. */
-export function asNewcomer(
-  draft: Draft,
-  given: { readonly links: readonly GivenLink[]; readonly names: Names },
-  separateSharedAddress = true,
-): Newcomer {
-  const newcomer = { names: given.names, links: given.links.map((link) => asStored(draft, link)) };
+export function asNewcomer(draft: Draft, newcomer: Newcomer, separateSharedAddress = true): Newcomer {
   const links = newcomer.links.map((link) => {
     const holder = separateSharedAddress && link.verified && isAddress(link.channel) && holderFor(draft, link);
     return holder && isShared(draft, link, holder, newcomer) ? { ...link, verified: false, localTo: [] } : link;

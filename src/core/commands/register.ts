@@ -12,7 +12,7 @@ import type { Draft } from "../write/draft.js";
 import { write } from "../write/engine.js";
 import type { NewLink, NewOrigin, Target } from "../write/state.js";
 import { getIdempotency, registerOnce } from "./idempotency.js";
-import { attachLinks, checkProviders, formsOf, getNewLinks, type LinkInput } from "./links.js";
+import { attachLinks, checkProviders, getNewLinks, type LinkInput } from "./links.js";
 import { asNewcomer, matchPerson, type Newcomer } from "./matching.js";
 import { type Registered, registered } from "./outcome.js";
 import { getNames } from "./profile.js";
@@ -67,7 +67,7 @@ export const registerPerson = operation("identity:register", (acting: Acting, in
   const given = { links, names: getNames(input), origin: getOrigin(input, links) };
   const once = getIdempotency(acting.caller, input.idempotencyKey);
   return write(acting, {
-    concerns: { links: formsOf(links), keys: once ? [once.digest] : [] },
+    concerns: { links, keys: once ? [once.digest] : [] },
     reason: input.reason,
     decide(draft): Registered {
       checkOwnRealm(draft.caller, input.origin.realmKey);

@@ -62,7 +62,7 @@ function statements(withLinks: boolean): Record<keyof BriefLookups, ForSight> {
 
 const [WITH_LINKS, WITHOUT_LINKS] = [statements(true), statements(false)];
 
-/** It passes for a whole person, by the caller's promise. */
+/** Typed as a whole person, though it has only the brief fields: a caller that sets `Wanted.brief` reads no other. */
 function personOfRow(row: BriefRow): HubPerson {
   const { id, canonicalId, canonicalStatus, originRealmKey } = row;
   return {

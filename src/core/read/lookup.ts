@@ -3,7 +3,6 @@
 import {
   type ChannelHandle,
   checkIdentifierLength,
-  formerHandle,
   normalHandle,
   normalNamespace,
   normalOpaqueId,
@@ -20,7 +19,7 @@ import type { Wanted } from "./brief.js";
 import { perRequest } from "./per-request.js";
 import type { Reader } from "./reader.js";
 
-/** The handle in normal form, and who holds it in the hub. A link that is stored as the handle was typed comes first. */
+/** The handle in normal form, and who holds it in the hub. */
 async function findHolder(
   reader: Reader,
   channel: string,
@@ -30,9 +29,7 @@ async function findHolder(
   checkIdentifierLength(id, ["externalId"]);
   const { phoneRegion } = reader.hub.settings;
   const handle = normalHandle(channel, id, phoneRegion);
-  const former = formerHandle(channel, id, phoneRegion, handle);
-  const formerHolder = former && (await reader.byLink(former, wanted));
-  return formerHolder ? [former, formerHolder] : [handle, handle && (await reader.byLink(handle, wanted))];
+  return [handle, handle && (await reader.byLink(handle, wanted))];
 }
 
 /** The hub person whom the record is joined to, or else the directory's own. */

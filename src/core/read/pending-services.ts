@@ -28,12 +28,12 @@ const REMOVED_AT = "(realm.former_services ->> b.service)::timestamptz";
 
 /**
  * An account bound after a move, or after its service left the realm's list, was meant to stay.
- * A suspended Keycloak account is as far as `keycloak sync` goes.
+ * A leaver's account that signs people in need only be suspended.
  */
 export function toRevoke(visible: Visible): string {
   const moves = `from ${ownedBy(inAnyRealm(visible), "canonical.principal_id", "lineage_event", "e")} where e.event_type = 'realm_move'`;
   return `select b.binding_id ${accounts(visible)} and case
-    when canonical.status <> 'active' then (b.service, b.status) <> ('keycloak', 'suspended')
+    when canonical.status <> 'active' then not (identity.signs_in(b.service) and b.status = 'suspended')
     else b.service <> all (${REALM_SERVICES}::text[]) and (
       exists (select from identity.realm where key = canonical.current_realm_key and ${REMOVED_AT} >= b.bound_at
         and not exists (select ${moves} and e.at > ${REMOVED_AT}))

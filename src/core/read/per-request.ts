@@ -2,7 +2,7 @@ import DataLoader from "dataloader";
 import type { Lookup } from "../../kernel/batching.js";
 import type { Reader } from "./reader.js";
 
-/** A feature's own lookup: what one request asks for in one turn shares a statement, and is read once. */
+/** A feature's own lookup: what one request asks for at once shares a statement, and is read once. */
 export function perRequest<Key, Value>(
   batch: (reader: Reader, keys: readonly Key[]) => Promise<Value[]>,
 ): (reader: Reader, key: Key) => Promise<Value> {

@@ -107,7 +107,7 @@ export class Reader {
     });
   }
 
-  /** Runs statements that may be heavy, in their turn among other searches, and only while the client waits. */
+  /** Runs statements that may be heavy, only a few at a time, and only while the client waits. */
   search<Result>(work: (sql: Sql) => Promise<Result>, ...kinds: string[]): Promise<Result> {
     const until = (gone: AbortSignal | undefined): Sql => ({
       query: (statement, values) => this.store.sql.query(statement, values, gone),

@@ -10,6 +10,7 @@ import {
   isRealmInSight,
   isResident,
   isVerified,
+  type ReadableTable,
   type Visible,
 } from "./visibility.js";
 
@@ -19,8 +20,8 @@ type NameColumn = "display_name" | "name_reading" | "name_key" | "reading_key";
  * The visible rows of a table that match an indexed key, as an item of a FROM list. `offset 0` fixes the order of
  * the joins. Left to choose with statistics from before a bulk write, the planner would scan a table for each key.
  */
-export function rowsOf(visible: Visible, table: string, alias: string, key: string): string {
-  const rows = `select * from identity.${table} ${alias} where ${key} and ${visible(alias)} offset 0`;
+export function rowsOf<Of extends Visible>(visible: Of, table: ReadableTable<Of>, alias: string, key: string): string {
+  const rows = `select * from identity.${typeof table === "string" ? table : table.name} ${alias} where ${key} and ${visible(alias)} offset 0`;
   return `lateral (${confined(visible, table, rows)}) ${alias}`;
 }
 
@@ -30,7 +31,12 @@ export function membersOf(visible: Visible, canonicalId: string): string {
 }
 
 /** The rows of a table that belong to any of those records. */
-export function ownedBy(visible: Visible, canonicalId: string, table: string, alias: string): string {
+export function ownedBy<Of extends Visible>(
+  visible: Of,
+  canonicalId: string,
+  table: ReadableTable<Of>,
+  alias: string,
+): string {
   return `${membersOf(visible, canonicalId)}, ${rowsOf(visible, table, alias, `${alias}.principal_id = member.principal_id`)}`;
 }
 

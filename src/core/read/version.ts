@@ -2,23 +2,16 @@
 // It is made from the rows that the request has read, so it never vouches for a change that its answer did not show.
 import { digestOf } from "../../kernel/digest.js";
 import { operation } from "../access/gate.js";
-import type { Feature } from "../feature.js";
 import type { HubPerson, Person } from "../model.js";
 import { formerNamesOf } from "./former-names.js";
 import { wholeLineage } from "./lineage.js";
 import type { Reader } from "./reader.js";
 
-/** A feature whose rows about a person change without an event. */
-export interface Versioned {
-  /** What the caller may see of them, as far as it can change. */
-  readonly versioned: (reader: Reader, canonicalId: string) => Promise<unknown>;
-}
-
 const LENGTH = 32;
 
 export async function versionOf(reader: Reader, person: HubPerson): Promise<string> {
   const { canonicalId, canonicalStatus, displayName, nameReading, realmKey, bondCode, erasedAt } = person;
-  const features: readonly (Feature & Partial<Versioned>)[] = reader.hub.features;
+  const { features } = reader.hub;
   const [formerNames, records, links, bindings, [latest], ofFeatures] = await Promise.all([
     formerNamesOf(reader, person),
     reader.records(person),

@@ -4,6 +4,7 @@ import pg from "pg";
 import type { Statement } from "../../db/sql.js";
 import type { Sight } from "../access/caller.js";
 import type { Zone } from "../model.js";
+import type { TableName } from "../personal-data.js";
 
 export interface Visible {
   /** A condition that holds where the caller's clearance reaches all of the aliased rows. It leaves realms aside. */
@@ -13,7 +14,7 @@ export interface Visible {
 }
 
 /** For a rule whose outcome must not depend on who asks. */
-export const EVERYTHING: Visible = () => "true";
+export const EVERYTHING = Object.assign<Visible, { readonly seesAll: true }>(() => "true", { seesAll: true });
 
 function visibleAs(clearance: Zone, realms?: string): Visible {
   const inZones: Visible = (...aliases) =>
@@ -33,7 +34,11 @@ export function inAnyRealm(visible: Visible): Visible {
 /** Gives the statement for a caller, with its values. A confined caller's realms are one more parameter. */
 export type ForSight = (sight: Sight, values?: readonly unknown[]) => [Statement, readonly unknown[]];
 
+/** Every statement of `perSight`, by name, so that a test can prepare each. */
+export const PER_SIGHT = new Map<string, (sight: Sight) => string>();
+
 export function perSight(name: string, build: (visible: Visible) => string): ForSight {
+  PER_SIGHT.set(name, (sight) => build(visibleTo(sight)));
   const statements = new Map<string, Statement & { readonly takesRealms: boolean }>();
   return ({ clearance, realmKeys }, values = []) => {
     const key = realmKeys ? `${clearance}:confined` : clearance;
@@ -103,20 +108,44 @@ export function isVerified({ realms }: Visible, link: string): string {
   return realms ? `(${link}.verified or (${link}.local_to @> ${realms}) is true)` : `${link}.verified`;
 }
 
+const LINKS = "identity_external_link";
+
+/** For a table whose rows are as visible as their person, whom the statement has reached through `personOf` or a search. */
+const withPerson = (): null => null;
+
+/** Which rows, as `item`, are a confined caller's own. A table that is not here can be read only with `EVERYTHING`. */
+const CONFINED = {
+  service_binding: (visible) => belongs(visible, "item", "binding_id"),
+  lineage_event: (visible) => isOwnEvent(visible, "item"),
+  realm_name: (visible) => inRealms(visible, "array[item.realm_key]"),
+  principal: withPerson,
+  identity_hub: withPerson,
+  person_name: withPerson,
+  claim: withPerson,
+  belonging: withPerson,
+  feed: withPerson,
+  lineage_reason: withPerson,
+} satisfies Partial<Record<TableName, (visible: Visible) => string | null>>;
+
+/** A feature's table, with the condition under which its row `item` is a confined caller's own. */
+export interface OwnTable {
+  readonly name: TableName;
+  readonly isOwn: (visible: Visible) => string;
+}
+
+export type ReadableTable<Of extends Visible> =
+  (Of extends typeof EVERYTHING ? TableName : keyof typeof CONFINED | typeof LINKS) | OwnTable;
+
 /** Narrows `rows`, a query of one table, to those of a confined caller's realms. A link lasts as long as their vouch. */
-export function confined(visible: Visible, table: string, rows: string): string {
+export function confined(visible: Visible, table: TableName | OwnTable, rows: string): string {
   if (!visible.realms) return rows;
-  if (table === "identity_external_link") {
+  if (table === LINKS) {
     return `select link_id, zone, principal_id, provider, external_id, ${isVerified(visible, "link")} as verified, clearance, local_to,
         vouch.since as linked_at, least(ended_at, vouch.until) as ended_at
       from (${rows}) link, lateral (
         select min(since) as since, nullif(max(coalesce(until, 'infinity')), 'infinity') as until
         from ${belongings(visible, "link", "link_id")} having count(*) > 0) vouch offset 0`;
   }
-  const test = {
-    service_binding: belongs(visible, "item", "binding_id"),
-    lineage_event: isOwnEvent(visible, "item"),
-    realm_name: inRealms(visible, "array[item.realm_key]"),
-  }[table];
+  const test = (typeof table === "string" ? CONFINED[table as keyof typeof CONFINED] : table.isOwn)(visible);
   return test ? `select * from (${rows}) item where ${test} offset 0` : rows;
 }

@@ -5,10 +5,10 @@ import { limits } from "../../kernel/limits.js";
 import { requiredText } from "../../kernel/text.js";
 import { operation } from "../access/gate.js";
 import { actAs } from "../access/writer.js";
+import { BondKindEntity, MunicipalityEntity, RealmEntity } from "../entities.js";
 import type { Acting, Storage } from "../hub.js";
 import type { Zone } from "../model.js";
 import { reaches } from "../rules/trust.js";
-import { BondKindEntity, MunicipalityEntity, RealmEntity } from "./entities.js";
 import {
   type BondKind,
   checkBondFits,
@@ -122,14 +122,20 @@ function realmFrom({ caller }: Acting, input: RealmInput, stored: Realm | null, 
   };
 }
 
-/** Gives people the events that changes to their realm's services still owe them. Each update tells one batch. */
+const UNFINISHED = "select * from identity.service_change where not done limit 1";
+
+/** Moves a change past the next 2,000 people of its realm, or to its end. A trigger writes their events. */
+const ADVANCE = `update identity.service_change change set done = next.principal_id is null,
+    last_created_at = coalesce(next.created_at, change.last_created_at), last_id = coalesce(next.principal_id, change.last_id)
+  from (${UNFINISHED} for update) open left join lateral (
+    select created_at, principal_id from identity.identity_hub
+    where current_realm_key = open.realm_key and status = 'active' and (created_at, principal_id) > (open.last_created_at, open.last_id)
+    order by created_at, principal_id offset 1999 limit 1) next on true
+  where change.change_id = open.change_id`;
+
+/** Writes the services_change events that are still due, such as those that an interrupted saveRealm left out. */
 export async function announceServiceChanges({ database }: Storage): Promise<void> {
-  const untold = "select change_id from identity.service_change where not done limit 1";
-  while ((await database.sql.query(untold)).length > 0) {
-    await database.transaction(({ sql }) =>
-      sql.query(`update identity.service_change set done = done where change_id = (${untold})`),
-    );
-  }
+  while ((await database.sql.query(UNFINISHED)).length > 0) await database.transaction(({ sql }) => sql.query(ADVANCE));
 }
 
 export const saveRealm = operation(

@@ -1,4 +1,4 @@
-// The last step of a write: drafts become rows for sql/6-apply.sql, which locks, checks and writes them set-wise.
+// The last step of a write: drafts become rows for sql/core/6-apply.sql, which locks, checks and writes them set-wise.
 
 import type { Sql, Statement } from "../../db/sql.js";
 import { nameKey } from "../../kernel/name-key.js";

@@ -1,4 +1,4 @@
-import type { Turn } from "../feature.js";
+import type { RecordChange } from "../feature.js";
 import type { Names, Zone } from "../model.js";
 import type { BindingState, LinkState, Mark, NewOrigin, PersonState, RecordState, Target, UsedKey } from "./state.js";
 
@@ -42,11 +42,11 @@ export class Changes {
   }
 
   /** The merges, unmerges and erasures among the changes, each with its record's id. */
-  turns(): [Turn, string][] {
-    const turns = this.erasures.map(({ id }): [Turn, string] => ["erase", id]);
+  ofRecords(): [RecordChange, string][] {
+    const changes = this.erasures.map(({ id }): [RecordChange, string] => ["erase", id]);
     for (const [{ id, mergedIntoId }, before] of this.records) {
-      if (mergedIntoId !== before.mergedIntoId) turns.push([mergedIntoId === null ? "unmerge" : "merge", id]);
+      if (mergedIntoId !== before.mergedIntoId) changes.push([mergedIntoId === null ? "unmerge" : "merge", id]);
     }
-    return turns;
+    return changes;
   }
 }

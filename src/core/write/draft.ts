@@ -41,14 +41,14 @@ export interface LinkHolder extends Target {
   readonly link: LinkState;
 }
 
-type RecordChange = Partial<Pick<RecordState, "status" | "mergedIntoId" | "realmKey" | "bondCode" | keyof Names>>;
+type RecordValues = Partial<Pick<RecordState, "status" | "mergedIntoId" | "realmKey" | "bondCode" | keyof Names>>;
 
 /** State is read-only to commands, so that nothing changes without the draft noting it. */
 function set<State extends object>(state: State, values: Partial<State>): void {
   Object.assign(state, values);
 }
 
-/** Node's ids are many small strings until they are read. Reading one joins them, in a tenth of the memory. */
+/** randomUUID builds its result from many small strings. Flatten it, or a large import holds them all in memory. */
 function newId(): string {
   return randomUUID().toLowerCase();
 }
@@ -201,7 +201,7 @@ export class Draft {
   }
 
   /** Sets values on one of the person's records, as far as a confined caller may, and says whether any differed. */
-  update(person: PersonState, values: RecordChange, record: RecordState = person.canonical): boolean {
+  update(person: PersonState, values: RecordValues, record: RecordState = person.canonical): boolean {
     const { caller, registry } = this;
     const { status, mergedIntoId: _, ...standing } = values;
     // Also where nothing differs, or the answer would confirm a guess at what the caller may not read.
@@ -220,8 +220,8 @@ export class Draft {
   }
 
   /** The same, for a change that something other than the caller allows, such as an invitation. */
-  grant(person: PersonState, values: RecordChange, record: RecordState = person.canonical): boolean {
-    if (Object.entries(values).every(([field, value]) => record[field as keyof RecordChange] === value)) return false;
+  grant(person: PersonState, values: RecordValues, record: RecordState = person.canonical): boolean {
+    if (Object.entries(values).every(([field, value]) => record[field as keyof RecordValues] === value)) return false;
     // A record that is merged takes the status of the one that it is merged into.
     const status = this.find(values.mergedIntoId)?.record.status ?? values.status;
     if (status && status !== person.canonical.status) checkNotOwnStatus(this.caller, person);

@@ -4,8 +4,9 @@
 
 import { sqlState } from "../../db/faults.js";
 import type { Sql } from "../../db/sql.js";
-import { BRIEF_WAIT_MS } from "../../db/writes.js";
+import { BRIEF_WAIT_MS, type Transaction } from "../../db/writes.js";
 import { batched, type Lookup } from "../../kernel/batching.js";
+import { HubError, Unavailable } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 import { describeFault } from "../../kernel/log.js";
 import { optionalText } from "../../kernel/text.js";
@@ -37,7 +38,7 @@ export interface Command<Result, Facts = undefined> {
   /** Changes the draft, or throws a refusal. It does no I/O. */
   decide(draft: Draft, facts: Facts): Result;
   /** Writes a feature's own rows, in the same transaction. */
-  save?(sql: Sql, result: Result): Promise<void>;
+  save?(sql: Sql, result: Result, transaction: Transaction): Promise<void>;
   onProgress?(done: number, total: number): void;
 }
 
@@ -105,7 +106,7 @@ class Engine {
         const result = command.decide(draft, undefined);
         if (command.dryRun || draft.changes.count === 0) return { result };
         const needs = [...draft.persons.keys(), ...draft.claims.keys()];
-        if (needs.some((key) => taken.has(key)) || hub.database.writes.isBusy(needs) || this.hooksFor(draft).length > 0)
+        if (needs.some((key) => taken.has(key)) || hub.database.writes.isBusy(needs) || hooksFor(hub, draft).length > 0)
           return { runAlone: [...draft.persons.keys()] };
         for (const key of needs) taken.add(key);
         writes.set(index, write);
@@ -130,43 +131,77 @@ class Engine {
   }
 
   private runAlone<Result, Facts>(acting: Acting, plan: Plan<Result, Facts>, contested: string[]): Promise<Result> {
-    const { hub, caller } = acting;
+    const { hub } = acting;
     let lockFirst = contested;
-    const work = async ({ sql }: { readonly sql: Sql }): Promise<Result> => {
-      const command = typeof plan === "function" ? await plan(sql) : plan;
-      if (lockFirst.length > 0) await lock(sql, lockFirst);
-      const view = command.directory ?? hub.directory.local;
-      const loaded = await load(hub, sql, caller, [command.concerns], view);
-      const draft = new Draft(hub, loaded, caller);
-      const write = decided(draft, command);
-      const facts = await command.facts?.(sql, draft, joinOver(sql, loaded.persons, view, hub.directory.zone));
-      const result = command.decide(draft, facts as Facts);
-      if (expectsVersion(command.expected)) {
-        if (!command.dryRun) await lock(sql, [...draft.persons.keys()]);
-        await checkVersions(acting, sql, draft, command.concerns, command.expected);
-      }
-      if (command.dryRun) return result;
-
-      if (draft.changes.count > 0) {
+    const work = async (transaction: Transaction): Promise<Result> => {
+      const command = typeof plan === "function" ? await plan(transaction.sql) : plan;
+      if (lockFirst.length > 0) await lock(transaction.sql, lockFirst);
+      return writeIn(acting, transaction, command, (draft) => {
         lockFirst = [...draft.persons.keys()];
-        for (const hook of this.hooksFor(draft)) await hook(sql);
-        await applyInTransaction(hub, sql, write, command.onProgress);
         this.changesSinceStatistics += draft.changes.count;
-      }
-      if (command.save) await actAs(sql, acting, { reason: write.reason });
-      await command.save?.(sql, result);
-      return result;
+      });
     };
     const named = typeof plan === "function" ? [] : (plan.concerns.ids ?? []);
     return hub.database.writes.transaction(work, [...contested, ...named], acting.whenGone?.());
   }
+}
 
-  private hooksFor({ changes }: Draft): ((sql: Sql) => Promise<void>)[] {
-    return changes.turns().flatMap(([turn, recordId]) => {
-      const hooks = this.hub.features.flatMap((feature) => feature.before?.[turn] ?? []);
-      return hooks.map((hook) => (sql: Sql) => hook(sql, recordId));
-    });
+function hooksFor({ features }: Hub, { changes }: Draft): ((sql: Sql) => Promise<void>)[] {
+  return changes.ofRecords().flatMap(([change, recordId]) => {
+    const hooks = features.flatMap((feature) => feature.before?.[change] ?? []);
+    return hooks.map((hook) => (sql: Sql) => hook(sql, recordId));
+  });
+}
+
+/** Runs a command in a transaction that is open already. `onWrite` hears of the draft just before it is written. */
+export async function writeIn<Result, Facts>(
+  acting: Acting,
+  transaction: Transaction,
+  command: Command<Result, Facts>,
+  onWrite?: (draft: Draft) => void,
+): Promise<Result> {
+  const { hub, caller } = acting;
+  const { sql } = transaction;
+  const view = command.directory ?? hub.directory.local;
+  const loaded = await load(hub, sql, caller, [command.concerns], view);
+  const draft = new Draft(hub, loaded, caller);
+  const write = decided(draft, command);
+  const facts = await command.facts?.(sql, draft, joinOver(sql, loaded.persons, view, hub.directory.zone));
+  const result = command.decide(draft, facts as Facts);
+  if (expectsVersion(command.expected)) {
+    if (!command.dryRun) await lock(sql, [...draft.persons.keys()]);
+    await checkVersions(acting, sql, draft, command.concerns, command.expected);
   }
+  if (command.dryRun) return result;
+
+  if (draft.changes.count > 0) {
+    onWrite?.(draft);
+    for (const hook of hooksFor(hub, draft)) await hook(sql);
+    await applyInTransaction(hub, sql, write, command.onProgress);
+  }
+  if (command.save) await actAs(sql, acting, { reason: write.reason });
+  await command.save?.(sql, result, transaction);
+  return result;
+}
+
+/** Runs many callers' commands in a transaction that holds their people's locks. Gives each one's refusal, or null. */
+export async function writeEach(
+  hub: Hub,
+  transaction: Transaction,
+  requests: readonly Request[],
+): Promise<(HubError | null)[]> {
+  const refusals: (HubError | null)[] = [];
+  for (const { caller, command } of requests) {
+    let isWriting = false;
+    try {
+      await writeIn({ hub, caller }, transaction, command, () => (isWriting = true));
+      refusals.push(null);
+    } catch (error) {
+      if (isWriting || !(error instanceof HubError) || error instanceof Unavailable) throw error;
+      refusals.push(error);
+    }
+  }
+  return refusals;
 }
 
 /** The change is committed by now, so a failure here must not look like its own. */

@@ -1,12 +1,8 @@
 import { closeSync, existsSync, fsyncSync, openSync } from "node:fs";
 import { readdir, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { setFlagsFromString } from "node:v8";
 import { type Extension, PGlite } from "@electric-sql/pglite";
 import { btree_gist } from "@electric-sql/pglite/contrib/btree_gist";
-
-// By default V8 also optimises the code that PostgreSQL runs only to start, which costs a fifth of a first start.
-setFlagsFromString("--wasm-tiering-budget=30000000");
 
 /** The parts of PGlite's WebAssembly module that a crash has to reach. */
 interface Runtime {

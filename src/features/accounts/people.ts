@@ -1,8 +1,8 @@
 // What the hub knows that bears on a service's users.
 
-import { KEYCLOAK_SERVICE } from "../../core/commands/bindings.js";
 import { DIRECTORY_PROVIDER } from "../../core/join.js";
 import type { BindingStatus, Trust } from "../../core/model.js";
+import type { TableName } from "../../core/personal-data.js";
 import { nameOf, ownedBy, rowsOf } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
 import type { Registry } from "../../core/registry/registry.js";
@@ -10,9 +10,9 @@ import { isTrusted } from "../../core/rules/trust.js";
 import type { Sql, Statement } from "../../db/sql.js";
 import type { NameParts } from "../../kernel/name-parts.js";
 import { isUuid } from "../../kernel/person-id.js";
-import { storedNameParts } from "../import/row-state.js";
-import { IMPORT } from "../import/run.js";
+import { IMPORT, storedNameParts } from "../import/index.js";
 import type { Service } from "./service.js";
+import { KEYCLOAK_SERVICE } from "./service.js";
 
 /** A login id or an address, with the record that holds it. */
 export interface Handle {
@@ -51,7 +51,7 @@ export interface KnownPerson {
 }
 
 /** The FROM clause for a table's rows of the person in the row `canonical`. */
-export function owned(table: string, alias: string): string {
+export function owned(table: TableName, alias: string): string {
   return `from ${ownedBy(EVERYTHING, "canonical.principal_id", table, alias)}`;
 }
 

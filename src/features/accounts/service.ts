@@ -9,3 +9,6 @@ export interface Service {
   /** The option or setting that chooses between login ids. */
   readonly loginOption: string;
 }
+
+/** Its accounts are never login ids, and no source has its name. */
+export const KEYCLOAK_SERVICE = "keycloak";

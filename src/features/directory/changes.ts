@@ -1,6 +1,7 @@
 // Writes an event when the directory changes an enrolled person's roles or projects.
 import { operation } from "../../core/access/gate.js";
 import type { Acting, Hub } from "../../core/hub.js";
+import type { Job } from "../../core/jobs.js";
 import { DIRECTORY_PROVIDER } from "../../core/join.js";
 import type { Trust } from "../../core/model.js";
 import type { DirectoryRecord } from "../../core/ports/provider.js";
@@ -9,11 +10,8 @@ import { isTrusted } from "../../core/rules/trust.js";
 import { write } from "../../core/write/engine.js";
 import type { Sql } from "../../db/sql.js";
 import { digestOf } from "../../kernel/digest.js";
-import { describeFault } from "../../kernel/log.js";
-import { repeat } from "../../kernel/repeat.js";
 import { storeJoins } from "./pairs.js";
 
-const EVERY_MS = 2_000;
 const PEOPLE_AT_ONCE = 500;
 
 /** Digests, because a role is the directory's text. */
@@ -133,19 +131,17 @@ export const announceChanges = operation(
   },
 );
 
-/** Follows the wiki until the function that it gives is called, and runs `afterwards` at the start and after each change. While no file changes, it asks the database nothing. */
-export function announceOnChange(acting: Acting, afterwards: () => Promise<void>): () => Promise<void> {
-  const { directory, log } = acting.hub;
+/** Follows the wiki, and runs `afterwards` at the start and after each change. While no file changes, it asks the database nothing. */
+export function announcingJob(acting: Acting, afterwards: () => Promise<unknown>): Job {
+  const { wiki } = acting.hub.directory;
   let earlier: Files | undefined = filesOf(acting.hub);
   let seen: readonly unknown[] = [null];
-  async function round(stop: AbortSignal): Promise<void> {
-    const state = [directory.wiki.syncedAt?.getTime() ?? null, ...directory.wiki.index.files.values()];
+  async function run(stop: AbortSignal): Promise<void> {
+    const state = [wiki.syncedAt?.getTime() ?? null, ...wiki.index.files.values()];
     if (state.length === seen.length && state.every((part, index) => part === seen[index])) return;
     earlier = await announceChanges(acting, stop, earlier);
     await afterwards();
     seen = state;
   }
-  return repeat(EVERY_MS, round, (error) =>
-    log.warn({ fault: describeFault(error) }, "the directory's changes cannot be announced yet"),
-  );
+  return { name: "directory changes", everyMs: 2_000, run };
 }

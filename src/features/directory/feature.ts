@@ -1,14 +1,22 @@
 import { z } from "zod";
+import { operator } from "../../core/access/operator.js";
 import type { Feature } from "../../core/feature.js";
+import type { Tables } from "../../core/personal-data.js";
+
+const tables = {
+  enrolled_link: { other: "link_id" },
+  directory_grant: {
+    personal: { columns: ["roles", "projects"], erasure: "delete" },
+    other: "link_id principal_id zone as_of",
+  },
+} satisfies Tables;
+
+declare module "../../core/personal-data.js" {
+  interface DeclaredTables extends Record<keyof typeof tables, unknown> {}
+}
 
 export const directoryFeature: Feature = {
-  tables: {
-    enrolled_link: { other: "link_id" },
-    directory_grant: {
-      personal: { columns: ["roles", "projects"], erasure: "delete" },
-      other: "link_id principal_id zone as_of",
-    },
-  },
+  tables,
   events: {
     directory_change: z.strictObject({
       roles: z.boolean(),
@@ -17,8 +25,10 @@ export const directoryFeature: Feature = {
     }),
   },
   guards: { directory_grant: ["record_insert", "record_update"] },
-  linksReplaced: `insert into identity.enrolled_link select new_id
-    from unnest($1::uuid[], $2::uuid[]) link (old_id, new_id) join identity.enrolled_link on link_id = old_id`,
+  async jobs(hub, { refreshSeconds, deactivatesLeavers }) {
+    const { directoryJobs } = await import("./sync.js");
+    return directoryJobs({ hub, caller: operator("sync") }, refreshSeconds * 1000, deactivatesLeavers);
+  },
   disclosure: {
     enrolledLinks: `select principal_id as "personId", link_id as "linkId"
       from identity.enrolled_link join identity.identity_external_link using (link_id) where principal_id = any ($1) order by 1, 2`,

@@ -1,14 +1,17 @@
 import { mkdir } from "node:fs/promises";
+import { hostname } from "node:os";
 import { join } from "node:path";
 import { setTimeout } from "node:timers/promises";
 import { operation } from "../../core/access/gate.js";
 import type { Acting, Hub } from "../../core/hub.js";
+import type { Job } from "../../core/jobs.js";
 import type { MirrorCounts } from "../../core/ports/wiki.js";
 import { type FileLock, tryFileLock } from "../../db/file-lock.js";
+import { digestOf } from "../../kernel/digest.js";
 import { SetupError } from "../../kernel/errors.js";
 import { describeFault } from "../../kernel/log.js";
-import type { Settled } from "../import/left-elsewhere.js";
-import { announceChanges, announceOnChange } from "./changes.js";
+import type { Settled } from "../import/index.js";
+import { announceChanges, announcingJob } from "./changes.js";
 import { endWithdrawnLinks } from "./enrolled-links.js";
 import { deactivateLeavers } from "./leavers.js";
 import { storeJoins } from "./pairs.js";
@@ -36,7 +39,7 @@ interface Mirrored {
   readonly unsure?: readonly string[] | undefined;
 }
 
-async function waitForTurn(home: string, signal: AbortSignal | undefined): Promise<FileLock> {
+async function lockMirror(home: string, signal: AbortSignal | undefined): Promise<FileLock> {
   await mkdir(home, { recursive: true, mode: 0o700 });
   for (;;) {
     const lock = tryFileLock(join(home, "sync.lock"));
@@ -48,7 +51,7 @@ async function waitForTurn(home: string, signal: AbortSignal | undefined): Promi
 async function mirrorUpstream(hub: Hub, { force = false, signal }: SyncOptions): Promise<Mirrored> {
   const { directory } = hub;
   if (!directory.upstream?.listAll) return { counts: null };
-  const lock = await waitForTurn(hub.settings.home, signal);
+  const lock = await lockMirror(hub.settings.home, signal);
   try {
     const listing = await directory.listUpstream(signal);
     const counts = listing && (await directory.wiki.mirror(listing, force));
@@ -86,27 +89,23 @@ async function followLeavers(acting: Acting): Promise<void> {
   }
 }
 
-/** Syncs, and follows the wiki, until the function that it returns is called. With an upstream, the first sync starts at once. */
-export function syncOnTimer(acting: Acting, intervalMs: number, deactivates: boolean): () => Promise<void> {
-  const { hub } = acting;
-  const controller = new AbortController();
-  const { signal } = controller;
-  async function run(): Promise<void> {
-    for (let wait = hub.directory.upstream ? 0 : intervalMs; intervalMs > 0 && !signal.aborted; wait = intervalMs) {
-      try {
-        await setTimeout(wait, undefined, { signal });
-        hub.log.info(await syncDirectory(acting, { signal, deactivates }), "synced the directory");
-      } catch (error) {
-        if (!signal.aborted) hub.log.warn({ fault: describeFault(error) }, "the directory sync failed");
-      }
-    }
-  }
-  const running = run();
-  // A mirror's leavers wait for the end of its sync, so that the brake sees them all at once.
-  const followsLeavers = deactivates && !hub.directory.upstream?.listAll;
-  const stopAnnouncing = announceOnChange(acting, async () => (followsLeavers ? followLeavers(acting) : undefined));
-  return async () => {
-    controller.abort();
-    await Promise.all([running, stopAnnouncing()]);
+/** Syncs, and follows the wiki. With an upstream, the first sync starts at once. */
+export function directoryJobs(acting: Acting, everyMs: number, deactivates: boolean): Job[] {
+  const { directory, settings, log } = acting.hub;
+  const startedAt = Date.now();
+  const syncing: Job = {
+    // Each home has a mirror of its own, which all of its servers share.
+    name: `directory sync ${digestOf(hostname() + settings.home)}`,
+    everyMs,
+    async aloneWhen() {
+      const syncedAt = directory.wiki.syncedAt?.getTime() ?? 0;
+      const last = directory.upstream && syncedAt < startedAt ? 0 : Math.max(syncedAt, startedAt);
+      return Date.now() - last >= 0.9 * everyMs;
+    },
+    run: async (signal) => log.info(await syncDirectory(acting, { signal, deactivates }), "synced the directory"),
   };
+  // A mirror's leavers wait for the end of its sync, so that the brake sees them all at once.
+  const followsLeavers = deactivates && !directory.upstream?.listAll;
+  const announcing = announcingJob(acting, async () => followsLeavers && followLeavers(acting));
+  return everyMs > 0 ? [syncing, announcing] : [announcing];
 }

@@ -1,6 +1,6 @@
 import type { IdentityProvider, Problem } from "../../core/ports/provider.js";
 import type { Wiki } from "../../core/ports/wiki.js";
-import { wikiProblems } from "../directory/check.js";
+import { wikiProblems } from "../directory/index.js";
 import { type Finding, fault, orElse } from "./finding.js";
 
 function faultOf({ where, what, fix }: Problem): Finding {

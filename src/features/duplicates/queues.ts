@@ -3,9 +3,8 @@ import v8 from "node:v8";
 import { LRUCache } from "lru-cache";
 import type { Sight } from "../../core/access/caller.js";
 import type { Hub } from "../../core/hub.js";
+import type { Job } from "../../core/jobs.js";
 import { Refusal } from "../../kernel/errors.js";
-import { describeFault } from "../../kernel/log.js";
-import { startRepeating } from "../../kernel/repeat.js";
 import { Queue } from "./queue.js";
 
 /** How many persons a server holds, in all of its queues, while nobody asks for them. */
@@ -15,13 +14,12 @@ const IN_USE_MS = 15 * 60_000;
 /** Twice what a person with a name and two links takes. */
 const BYTES_PER_PERSON = 3_000;
 const MOST_QUEUES = 100;
-const EVERY_MS = 1_000;
 
 interface Kept {
   readonly queue: Queue;
   askedAt: number;
   /** Settles when the queue's last user is done. */
-  turn: Promise<unknown>;
+  lastUse: Promise<unknown>;
 }
 
 type Queues = LRUCache<string, Kept>;
@@ -39,16 +37,16 @@ function keptFor(hub: Hub, { clearance, realmKeys }: Sight, seesDirectory: boole
   const kept = queuesOf(hub).get(key) ?? {
     queue: new Queue(hub.database.sql, { clearance, realmKeys }, seesDirectory),
     askedAt: Number.NEGATIVE_INFINITY,
-    turn: Promise.resolve(),
+    lastUse: Promise.resolve(),
   };
   queuesOf(hub).set(key, kept);
   return kept;
 }
 
-function inTurn<Result>(kept: Kept, work: () => Promise<Result>): Promise<Result> {
-  const result = kept.turn.then(work);
+function afterOthers<Result>(kept: Kept, work: () => Promise<Result>): Promise<Result> {
+  const result = kept.lastUse.then(work);
   // Its own caller hears of a failure.
-  kept.turn = result.then(
+  kept.lastUse = result.then(
     () => {},
     () => {},
   );
@@ -70,7 +68,7 @@ export function withQueue<Result>(
   const kept = keptFor(hub, sight, seesDirectory);
   kept.askedAt = performance.now();
   const { queue } = kept;
-  return inTurn(kept, async () => {
+  return afterOthers(kept, async () => {
     if (await queue.catchUp(() => roomFor(queue))) return read(queue);
     throw new Refusal(
       "LIMIT_EXCEEDED",
@@ -89,17 +87,14 @@ async function keepUp(hub: Hub, signal: AbortSignal): Promise<void> {
       const isInUse = performance.now() - kept.askedAt < IN_USE_MS;
       return signal.aborted ? 0 : Math.min(roomFor(queue), isInUse ? Infinity : Math.max(0, MOST_HELD_UNASKED - held));
     };
-    const isKept = await inTurn(kept, async () => queue.subjects.size <= room() && queue.catchUp(room));
+    const isKept = await afterOthers(kept, async () => queue.subjects.size <= room() && queue.catchUp(room));
     if (isKept) held += queue.subjects.size;
     else queues.delete(key);
   }
 }
 
-/** Keeps every queue up until the function that it gives is called. `ahead` starts that of those who see everything. */
-export function keepQueuesUp(hub: Hub, ahead: boolean): () => Promise<void> {
+/** Keeps every queue up. `ahead` starts that of those who see everything. */
+export function queueJob(hub: Hub, ahead: boolean): Job {
   if (ahead) keptFor(hub, { clearance: "internal" }, true);
-  return startRepeating(EVERY_MS, (signal) => keepUp(hub, signal), {
-    atOnce: true,
-    onFault: (error) => hub.log.warn({ fault: describeFault(error) }, "the queue of duplicates cannot be kept up yet"),
-  }).stop;
+  return { name: "duplicates", everyMs: 1_000, run: (stop) => keepUp(hub, stop) };
 }

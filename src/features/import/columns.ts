@@ -1,6 +1,6 @@
 // Finds the header, and the column of each field.
 import { headerKey, keysOf } from "./header-key.js";
-import { FAMILY_NAMES, FIELDS, type Field, LATER_FIELDS, NAME_PAIRS, USER_ID, USUAL } from "./headers.js";
+import { EXTRA_FIELDS, FAMILY_NAMES, FIELDS, type Field, NAME_PAIRS, USER_ID, USUAL } from "./headers.js";
 import { KNOWN_EXPORTS, type KnownExport } from "./known-exports.js";
 import { problem } from "./problems.js";
 import type { ReadOptions } from "./read-options.js";
@@ -17,7 +17,7 @@ export interface Layout {
   /** The column of each provider that `--evidence` names. */
   readonly evidence: ReadonlyMap<string, number>;
   readonly knownExport: KnownExport | undefined;
-  /** The headers that look like a field's, but are not read: the source does not take that field unasked, or several could be it. */
+  /** The headers that look like a field's, but are not read: several could be it. */
   readonly passedOver: ReadonlyMap<Field, readonly string[]>;
 }
 
@@ -108,7 +108,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
       const knownExport = KNOWN_EXPORTS.find((_, place) => marks[place]?.every((mark) => keys.includes(mark)));
       const candidates = candidatesIn(keys, sheet.top.slice(index + 1), knownExport, options);
       const score = [...candidates].filter(
-        ([field, found]) => found.length > 0 && !LATER_FIELDS.includes(field),
+        ([field, found]) => found.length > 0 && !EXTRA_FIELDS.includes(field),
       ).length;
       return headers.some(Boolean) ? [{ sheet, row: index + 1, headers, keys, knownExport, candidates, score }] : [];
     }),
@@ -133,7 +133,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
     candidates.get("id")?.length &&
     Object.keys(map).length === 0 &&
     !options.evidence &&
-    (options.ofFirstRelease || !candidates.get("unit")?.length) &&
+    !candidates.get("unit")?.length &&
     headers.filter(Boolean).length > 1
   ) {
     throw rejected(problem("ONLY_ID", { headers: among }), row);
@@ -146,7 +146,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
   const passedOver = new Map<Field, string[]>();
   const columnsOf = (field: Field): number[] => {
     const found = candidates.get(field) ?? [];
-    if (LATER_FIELDS.includes(field) && !map[field] && found.length > (options.ofFirstRelease ? 0 : 1)) {
+    if (EXTRA_FIELDS.includes(field) && !map[field] && found.length > 1) {
       passedOver.set(
         field,
         found.flat().map((column) => headers[column] ?? ""),

@@ -9,7 +9,7 @@ import {
   type NewChange,
   ROW_COLUMNS,
   type ScheduledChange,
-} from "../schedule/store.js";
+} from "../schedule/index.js";
 import type { RowState } from "./row-state.js";
 import type { StaffList, StaffRow } from "./staff-list.js";
 

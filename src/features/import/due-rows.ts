@@ -3,12 +3,11 @@ import type { Hub } from "../../core/hub.js";
 import { type Command, write } from "../../core/write/engine.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
-import { authorOf, type Claim, type DueChange, drain } from "../schedule/due.js";
-import { deleteChanges } from "../schedule/store.js";
+import { authorOf, type Claim, type DueChange, deleteChanges, drain } from "../schedule/index.js";
 import { commandFor, type Facts, type Planned } from "./plan.js";
 import { DatedPlan } from "./plan-dates.js";
 import { Rejected } from "./report.js";
-import { takeTurn } from "./row-state.js";
+import { lockImports } from "./row-state.js";
 import { findSource, type Source } from "./saved-sources.js";
 import type { StaffRow } from "./staff-list.js";
 import { survey } from "./survey.js";
@@ -26,7 +25,7 @@ function importRowsBy(author: Author, hub: Hub, name: string, signal?: AbortSign
   const acting = { hub, caller: authorOf({ author }) };
 
   async function plan(sql: Sql, claim: Claim): Promise<Command<Planned, Facts>> {
-    await takeTurn(sql);
+    await lockImports(sql);
     const changes = await claim(sql);
     await deleteChanges(sql, changes);
     const source = (await findSource(sql, name)) as Source;

@@ -2,7 +2,7 @@
 import type { Day } from "../../kernel/day.js";
 import { limits } from "../../kernel/limits.js";
 import { nameKey } from "../../kernel/name-key.js";
-import { type Chart, isOpenOn, placingOn, type UnitState } from "../organisation/chart.js";
+import { type Chart, isOpenOn, placingOn, type UnitState } from "../organisation/index.js";
 import { problem } from "./problems.js";
 import { rejected } from "./report.js";
 import type { RowPost } from "./row-reader.js";

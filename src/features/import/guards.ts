@@ -1,5 +1,5 @@
 // Signs that a file is not what it seems, however well formed it is.
-import { isMassChange } from "../../core/rules/brake.js";
+import { isMassChange } from "../../kernel/brake.js";
 import { headerKey } from "./header-key.js";
 import { problem } from "./problems.js";
 import { type Change, type Finding, finding, Rejected } from "./report.js";

@@ -36,8 +36,8 @@ const HEADERS = {
 export type Field = keyof typeof HEADERS;
 export const FIELDS = Object.keys(HEADERS) as Field[];
 
-/** The fields that a source of the first release reads only once they are mapped. A file is a staff list without them. */
-export const LATER_FIELDS: readonly Field[] = ["unit", "unit_code", "title", "joined", "leaves", "former_name"];
+/** A file is a staff list without these fields. */
+export const EXTRA_FIELDS: readonly Field[] = ["unit", "unit_code", "title", "joined", "leaves", "former_name"];
 
 export const USUAL = new Map(FIELDS.map((field) => [field, keysOf(HEADERS[field])]));
 /** The id where a file has no other, and else the login id. */

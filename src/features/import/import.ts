@@ -43,7 +43,7 @@ export const importFile = operation(
     const name = getSourceName(flags.source);
     const isNew = !(await loadRegistry(hub.database.sql, caller)).reservedProviders.includes(name);
     const saved = await findSource(hub.database.sql, name);
-    const source = sourceFrom(flags, saved, isNew);
+    const source = sourceFrom(flags, saved);
     const isLater = flags.effective !== undefined && flags.effective > hub.clock.today();
     if (isLater && flags.move) throw rejected(problem("MOVE_LATER"));
     if (isLater && flags.newPerson) throw rejected(problem("NEW_PERSON_LATER"));

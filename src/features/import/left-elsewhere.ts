@@ -7,7 +7,7 @@ import type { Sql } from "../../db/sql.js";
 import { SetupError } from "../../kernel/errors.js";
 import { brake } from "./guards.js";
 import { absentRow, bearsOnLeaving, loadVotes, settleStatuses, type Votes } from "./leavers.js";
-import { loadStates, type RowState, saveStates, takeTurn } from "./row-state.js";
+import { loadStates, lockImports, type RowState, saveStates } from "./row-state.js";
 import { IMPORT, Run } from "./run.js";
 import { findKnown } from "./withdraw.js";
 
@@ -23,7 +23,7 @@ async function planLeavers(
   hasLeft: ReadonlyMap<string, boolean>,
   force: boolean,
 ): Promise<Command<[Settled, RowState[]], Votes>> {
-  await takeTurn(sql);
+  await lockImports(sql);
   const states = await loadStates(sql, source);
   const rows = [...hasLeft].map(([id, left]) => (left ? absentRow(id) : { row: 0, id }));
   const list = { headers: {}, warnings: [], rows };

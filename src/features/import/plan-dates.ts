@@ -2,7 +2,7 @@
 import type { Acting } from "../../core/hub.js";
 import type { Realm } from "../../core/registry/registry.js";
 import type { Sql } from "../../db/sql.js";
-import { deleteChanges, insertChanges } from "../schedule/store.js";
+import { deleteChanges, insertChanges } from "../schedule/index.js";
 import { Deferrals, loadWaiting } from "./dated-rows.js";
 import { voteOf } from "./leavers.js";
 import { PostPlan } from "./plan-posts.js";

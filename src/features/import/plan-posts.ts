@@ -1,8 +1,17 @@
 // Brings the posts that a source gave in line with its file. Posts that someone else gave stay, and so does their being primary.
 import type { Sql } from "../../db/sql.js";
 import { addDays, type Day } from "../../kernel/day.js";
-import { Chart, lockOrganisation, placingOn, type UnitState } from "../organisation/chart.js";
-import { isCancelled, lastDayOf, POST_COLUMNS, PostBook, type PostState } from "../organisation/post-book.js";
+import {
+  Chart,
+  isCancelled,
+  lastDayOf,
+  lockOrganisation,
+  POST_COLUMNS,
+  PostBook,
+  type PostState,
+  placingOn,
+  type UnitState,
+} from "../organisation/index.js";
 import { lastDayAtWork } from "./dated-rows.js";
 import { FileUnits } from "./file-units.js";
 import type { Change } from "./report.js";

@@ -16,7 +16,7 @@ import { problem } from "./problems.js";
 import { type Change, type Counts, finding, type ImportReport, Rejected } from "./report.js";
 import { type Homes, loadHomes } from "./returning.js";
 import { checkIdsAreNotReused, retire } from "./reused-ids.js";
-import { loadGivenEmails, type RowState, saveStates, takeTurn } from "./row-state.js";
+import { loadGivenEmails, lockImports, type RowState, saveStates } from "./row-state.js";
 import { IMPORT, Run } from "./run.js";
 import { recordRun } from "./runs.js";
 import { type Source, saveSource } from "./saved-sources.js";
@@ -157,7 +157,7 @@ export async function planImport(
 ): Promise<Command<Planned, Facts>> {
   const today = acting.hub.clock.today();
   const day = flags.effective !== undefined && flags.effective > today ? flags.effective : today;
-  if (!flags.dryRun) await takeTurn(sql);
+  if (!flags.dryRun) await lockImports(sql);
   await checkSource(sql, source.name);
   const surveyed = await survey(sql, file, source, flags, day);
   const job = {
@@ -170,15 +170,15 @@ export async function planImport(
   const command = commandFor(sql, day > today && !flags.dryRun ? newcomersOnly(job) : job);
   return {
     ...command,
-    async save(_, planned) {
+    async save(_, planned, transaction) {
       const { created, updated, unchanged, missing } = record.counts ?? planned.report;
-      await command.save?.(sql, planned);
+      await command.save?.(sql, planned, transaction);
       await forgetErasedRows(
         sql,
         surveyed.erased.filter(({ id }) => (id === null && flags.complete && day === today) || flags.force),
       );
       // Last, because these hold the audit log's lock.
-      await saveSource(sql, { ...source, reading: { ...source.reading, idColumn: file.headers.id } });
+      await saveSource(transaction, { ...source, reading: { ...source.reading, idColumn: file.headers.id } });
       await recordRun(sql, source.name, {
         user: record.user,
         fileDigest: file.digest,

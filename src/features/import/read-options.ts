@@ -25,8 +25,6 @@ export interface ReadOptions {
   /** The header that held the ids last time. */
   readonly idColumn?: string;
   readonly dateOrder?: DateOrder;
-  /** Such a source reads units, titles, dates and former names only once they are mapped. */
-  readonly ofFirstRelease?: boolean;
 }
 
 /** As they are typed. */
@@ -119,7 +117,6 @@ export function readOptions(flags: ReadFlags, saved: ReadOptions = {}): ReadOpti
     sheet: flags.sheet ?? saved.sheet,
     strict: flags.strict ?? saved.strict ?? true,
     dateOrder: flags.dateOrder ?? saved.dateOrder,
-    ofFirstRelease: saved.ofFirstRelease,
     idColumn: map.id?.[0] ?? saved.idColumn,
   };
 }

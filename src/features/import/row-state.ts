@@ -140,8 +140,8 @@ export function saysSomethingNew(row: StaffRow, state: RowState): boolean {
   );
 }
 
-/** Imports take turns, so that the rows' states stay as they are read. */
-export async function takeTurn(sql: Sql): Promise<void> {
+/** One import runs at a time, so that the rows' states stay as they are read. */
+export async function lockImports(sql: Sql): Promise<void> {
   await sql.query("select pg_advisory_xact_lock(hashtext('identity.import'))");
 }
 

@@ -5,6 +5,7 @@ import { actAs } from "../../core/access/writer.js";
 import type { Acting, Storage } from "../../core/hub.js";
 import { getPlace, loadRegistry } from "../../core/registry/registry.js";
 import type { Sql } from "../../db/sql.js";
+import type { Transaction } from "../../db/writes.js";
 import { Refusal } from "../../kernel/errors.js";
 import { problem } from "./problems.js";
 import { type ReadFlags, type ReadOptions, readOptions } from "./read-options.js";
@@ -35,39 +36,29 @@ export async function findSource(sql: Sql, name: string): Promise<Source | null>
   return (await sql.query<Source>(`${SOURCES} where name = $1`, [name]))[0] ?? null;
 }
 
-/** The flags over what was saved. A run that gives both realm and bond is complete in itself, and inherits no layout. */
-export function sourceFrom(flags: SourceFlags, saved: Source | null, isNew: boolean): Source {
+/** The flags over what was saved. */
+export function sourceFrom(flags: SourceFlags, saved: Source | null): Source {
   const name = getSourceName(flags.source);
   const [realmKey, bondCode] = [flags.realm ?? saved?.realmKey, flags.bond ?? saved?.bondCode];
   if (realmKey === undefined || bondCode === undefined) {
     throw rejected(problem("SOURCE_NOT_SAVED", { source: name }));
   }
-  const { words, strict, idColumn, ofFirstRelease = !isNew } = saved?.reading ?? {};
-  const layout = flags.realm !== undefined && flags.bond !== undefined ? {} : saved?.reading;
-  const inherited = { ...layout, words, strict, idColumn, ofFirstRelease };
   const returnLeavers = flags.returnLeavers ?? saved?.returnLeavers ?? false;
-  return { name, realmKey, bondCode, returnLeavers, reading: readOptions(flags, inherited) };
+  return { name, realmKey, bondCode, returnLeavers, reading: readOptions(flags, saved?.reading) };
 }
 
-export async function saveSource(
-  sql: Sql,
-  { name, realmKey, bondCode, returnLeavers, reading }: Source,
-): Promise<void> {
-  await reserveSource(sql, name);
-  await sql.query(
-    `insert into identity.source values ($1, $2, $3, $4, $5)
-     on conflict (name) do update set realm_key = $2, bond_code = $3, return_leavers = $4, reading = $5`,
-    [name, realmKey, bondCode, returnLeavers, JSON.stringify(reading)],
-  );
+export async function saveSource({ sql, em }: Transaction, source: Source): Promise<void> {
+  await reserveSource(sql, source.name);
+  await em.upsert<Source>("Source", source);
 }
 
 export const addSource = operation(
   "operator",
   ({ hub, caller }: Acting<Storage>, flags: SourceFlags): Promise<Source> =>
-    hub.database.transaction(async ({ sql }) => {
+    hub.database.transaction(async (transaction) => {
+      const { sql } = transaction;
       const registry = await loadRegistry(sql, caller);
-      const isNew = !registry.reservedProviders.includes(getSourceName(flags.source));
-      const source = sourceFrom(flags, null, isNew);
+      const source = sourceFrom(flags, null);
       if (await findSource(sql, source.name)) {
         throw new Refusal(
           "INVALID_INPUT",
@@ -76,7 +67,7 @@ export const addSource = operation(
       }
       getPlace(registry, source);
       await actAs(sql, { hub, caller });
-      await saveSource(sql, source);
+      await saveSource(transaction, source);
       return source;
     }),
 );

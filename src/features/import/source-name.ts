@@ -1,4 +1,3 @@
-import { KEYCLOAK_SERVICE } from "../../core/commands/bindings.js";
 import { DIRECTORY_PROVIDER } from "../../core/join.js";
 import type { Sql } from "../../db/sql.js";
 import { familyOf, getNamespace } from "../../kernel/identifier.js";
@@ -6,7 +5,7 @@ import { type Problem, problem } from "./problems.js";
 import { rejected } from "./report.js";
 
 /** These mean something else to the hub, or rewrite their ids. */
-const NOT_SOURCES = ["email", "phone", "whatsapp", DIRECTORY_PROVIDER, KEYCLOAK_SERVICE];
+const NOT_SOURCES = ["email", "phone", "whatsapp", DIRECTORY_PROVIDER, "keycloak"];
 
 const WRITTEN_BY_OTHERS = `select from identity.identity_external_link
   where not exists (select from identity.reserved_provider where name = $1)

@@ -28,6 +28,14 @@ export interface Invitation {
   readonly byConfined: boolean;
 }
 
+export interface StoredInvitation extends Pick<Invitation, "realmKey" | "bondCode" | "maxUses" | "byConfined"> {
+  invitationId: string;
+  digest: string;
+  expiresAt: Date;
+  revokedAt: Date | null;
+  author: object;
+}
+
 export interface IssueInvitationInput {
   readonly realmKey: string;
   readonly bondCode: string;
@@ -67,6 +75,15 @@ function codeDigest(code: string): string {
   );
 }
 
+async function getInvitation({ hub, caller }: Acting, id: string): Promise<Invitation> {
+  const [invitation] = await hub.database.sql.query<Invitation>(
+    `select ${COLUMNS} from identity.invitation where invitation_id = $3 and ${inSight(caller)}`,
+    [...tokenNamespaces(hub), id],
+  );
+  if (invitation === undefined) throw new Refusal("NOT_FOUND", "There is no such invitation.", ["id"]);
+  return invitation;
+}
+
 /** The code is in the answer, and cannot be read again. */
 export const issueInvitation = operation(
   "identity:write",
@@ -87,41 +104,31 @@ export const issueInvitation = operation(
 
     const group = (): string => Array.from({ length: 5 }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
     const code = Array.from({ length: 4 }, group).join("-");
-    const [invitation] = await changeAs<Invitation>(
-      { hub, caller },
-      `insert into identity.invitation (digest, realm_key, bond_code, expires_at, max_uses, by_confined, author)
-       values ($3, $4, $5, $6, $7, $8, ${newAuthor("$9")}) returning ${COLUMNS}`,
-      [
-        ...tokenNamespaces(hub),
-        codeDigest(code),
-        realm.key,
-        input.bondCode,
-        expiresAt.toISOString(),
-        input.maxUses,
-        Boolean(caller.realmKeys),
+    const id = await changeAs({ hub, caller }, async ({ em, sql }) => {
+      const { author } = await queryOne<{ author: object }>(sql, `select ${newAuthor("$1")} as author`, [
         rightsOf(caller),
-      ],
-    );
-    return { invitation: invitation as Invitation, code, changed: true };
+      ]);
+      const given = { realmKey: realm.key, bondCode: bond.code, expiresAt, maxUses: input.maxUses };
+      return em.insert<StoredInvitation>("Invitation", {
+        ...given,
+        digest: codeDigest(code),
+        byConfined: Boolean(caller.realmKeys),
+        author,
+      });
+    });
+    return { invitation: await getInvitation({ hub, caller }, String(id)), code, changed: true };
   },
 );
 
 export const revokeInvitation = operation(
   "identity:write",
-  async ({ hub, caller }: Acting, { id }: { readonly id: string }): Promise<InvitationOutcome> => {
-    const { sql } = hub.database;
+  async (acting: Acting, { id }: { readonly id: string }): Promise<InvitationOutcome> => {
     if (!isUuid(id)) throw new Refusal("INVALID_INPUT", "An invitation's id is a UUID.", ["id"]);
-    const revoked = await changeAs(
-      { hub, caller },
-      `update identity.invitation set revoked_at = now() where invitation_id = $1 and ${inSight(caller)} and revoked_at is null returning 1`,
-      [id],
+    await getInvitation(acting, id);
+    const revoked = await changeAs(acting, ({ em }) =>
+      em.nativeUpdate<StoredInvitation>("Invitation", { invitationId: id, revokedAt: null }, { revokedAt: new Date() }),
     );
-    const [invitation] = await sql.query<Invitation>(
-      `select ${COLUMNS} from identity.invitation where invitation_id = $3 and ${inSight(caller)}`,
-      [...tokenNamespaces(hub), id],
-    );
-    if (invitation === undefined) throw new Refusal("NOT_FOUND", "There is no such invitation.", ["id"]);
-    return { invitation, changed: revoked.length > 0 };
+    return { invitation: await getInvitation(acting, id), changed: revoked > 0 };
   },
 );
 
@@ -147,7 +154,7 @@ export const countInvitationsBy = operation("operator", async ({ hub }: Acting<S
   return (await queryOne<{ count: number }>(hub.database.sql, open, [keyIds])).count;
 });
 
-/** Redemptions of one code take turns from here to their commit. */
+/** Another redemption of the code waits from here until this one commits. */
 export async function lockInvitation(sql: Sql, { hub, caller }: Acting, code: string): Promise<Invitation | null> {
   const [invitation] = await sql.query<Invitation>(
     `select ${COLUMNS} from identity.invitation where digest = $3 and ${inSight(caller)} for no key update`,

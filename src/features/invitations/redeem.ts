@@ -1,6 +1,6 @@
 import { operation } from "../../core/access/gate.js";
 import { getIdempotency, registerOnce } from "../../core/commands/idempotency.js";
-import { checkProviders, formsOf, getNewLinks, type LinkInput } from "../../core/commands/links.js";
+import { checkProviders, getNewLinks, type LinkInput } from "../../core/commands/links.js";
 import { asNewcomer, holdersOf, matchPerson, type Newcomer } from "../../core/commands/matching.js";
 import type { Registered } from "../../core/commands/outcome.js";
 import { getNames } from "../../core/commands/profile.js";
@@ -59,7 +59,7 @@ export const redeemInvitation = operation(
     return write(acting, async (sql: Sql): Promise<Command<Redeemed, boolean>> => {
       const invitation = await lockInvitation(sql, acting, input.code);
       return {
-        concerns: { links: formsOf(given.links), keys: once ? [once.digest] : [] },
+        concerns: { links: given.links, keys: once ? [once.digest] : [] },
         /** Whether the person who holds the links has redeemed it before. */
         async facts(_, draft) {
           const records = holdersOf(draft, newcomerIn(draft)).flatMap(({ person }) => person.records);

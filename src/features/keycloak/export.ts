@@ -1,9 +1,7 @@
 import { operation } from "../../core/access/gate.js";
 import type { Acting } from "../../core/hub.js";
 import type { PartialImport, UserDefaults } from "../../core/ports/keycloak.js";
-import { vetNewcomers } from "../accounts/newcomers.js";
-import type { Conflict } from "../accounts/outcome.js";
-import type { KnownPerson } from "../accounts/people.js";
+import { type Conflict, type KnownPerson, vetNewcomers } from "../accounts/index.js";
 import { newcomerOf, partialImport } from "./new-user.js";
 import { KEYCLOAK, type Selection, selectPeople } from "./people.js";
 

@@ -1,7 +1,6 @@
 // The users that the hub would add to Keycloak.
 import type { NewUser, PartialImport, UserDefaults } from "../../core/ports/keycloak.js";
-import { namePartsOf, usernameOf } from "../accounts/newcomers.js";
-import type { KnownPerson } from "../accounts/people.js";
+import { type KnownPerson, namePartsOf, usernameOf } from "../accounts/index.js";
 import { cleanNames } from "./names.js";
 
 export interface Newcomer {

@@ -1,5 +1,5 @@
 // The people whom Keycloak's users are compared with.
-import { KEYCLOAK_SERVICE } from "../../core/commands/bindings.js";
+
 import type { KeycloakUser } from "../../core/ports/keycloak.js";
 import { personOf } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
@@ -7,8 +7,7 @@ import { getRealm, loadRegistry } from "../../core/registry/registry.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
 import { getNamespace } from "../../kernel/identifier.js";
-import { type KnownPerson, listPeople, owned, sourcesOf } from "../accounts/people.js";
-import type { Service } from "../accounts/service.js";
+import { KEYCLOAK_SERVICE, type KnownPerson, listPeople, owned, type Service, sourcesOf } from "../accounts/index.js";
 
 export const KEYCLOAK: Service = {
   key: KEYCLOAK_SERVICE,

@@ -1,8 +1,15 @@
 import { operation } from "../../core/access/gate.js";
 import type { Acting, Hub } from "../../core/hub.js";
 import type { Keycloak, KeycloakUser } from "../../core/ports/keycloak.js";
-import { type Adoption, type Match, type Matching, matchUsers } from "../accounts/match.js";
-import { type Conflict, type Entry, entryOf } from "../accounts/outcome.js";
+import {
+  type Adoption,
+  type Conflict,
+  type Entry,
+  entryOf,
+  type Match,
+  type Matching,
+  matchUsers,
+} from "../accounts/index.js";
 import { newcomerOf } from "./new-user.js";
 import { KEYCLOAK, type Selection, selectPeople } from "./people.js";
 

@@ -3,9 +3,18 @@ import { operation } from "../../core/access/gate.js";
 import type { Acting } from "../../core/hub.js";
 import { Rejection } from "../../core/ports/accounts.js";
 import type { Keycloak, KeycloakUser, UserDefaults } from "../../core/ports/keycloak.js";
-import type { Match } from "../accounts/match.js";
-import { type Action, attempt, type Entry, emptyOutcome, entryOf, type Outcome } from "../accounts/outcome.js";
-import { AccountWriter } from "../accounts/writer.js";
+import { isMassChange } from "../../kernel/brake.js";
+import { SetupError } from "../../kernel/errors.js";
+import {
+  AccountWriter,
+  type Action,
+  attempt,
+  type Entry,
+  emptyOutcome,
+  entryOf,
+  type Match,
+  type Outcome,
+} from "../accounts/index.js";
 import { cleanNames, hasProhibitedName } from "./names.js";
 import { type Newcomer, newcomerOf, partialImport } from "./new-user.js";
 import { KEYCLOAK, whoMaySignIn } from "./people.js";
@@ -16,6 +25,8 @@ const PROGRESS_STEP = 500;
 
 export interface SyncOptions extends MatchOptions {
   readonly dryRun: boolean;
+  /** Passes the brake. */
+  readonly force?: boolean;
 }
 
 export interface SyncResult extends Outcome {
@@ -126,6 +137,13 @@ export const syncUsers = operation(
   "operator",
   async (acting: Acting, admin: Keycloak, options: SyncOptions, progress: Progress): Promise<SyncResult> => {
     const { matches, newcomers, conflicts } = await survey(acting.hub, admin, options, progress);
+    const enabled = matches.filter(({ user }) => user.enabled);
+    const leavers = enabled.filter(({ person }) => !person.active).length;
+    if (isMassChange(leavers, enabled.length) && !options.force && !options.dryRun) {
+      throw new SetupError(
+        `Nothing was done: this would disable ${leavers} of ${enabled.length} users. If that is right, give --force.`,
+      );
+    }
     const result: SyncResult = { dryRun: options.dryRun, ...emptyOutcome(), unchanged: 0, conflicts: [...conflicts] };
     const total = matches.length + newcomers.length;
     const sync = new Sync(acting, admin, result, (handled) => progress(`${handled} of ${total} done.`));

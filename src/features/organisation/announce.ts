@@ -3,8 +3,8 @@ import { actAs } from "../../core/access/writer.js";
 import type { Acting } from "../../core/hub.js";
 import { setToday } from "./post-book.js";
 
-/** The update changes nothing itself: the triggers see that the day has come. A day's ends go before its starts. */
-const ANNOUNCE = `update identity.org_post set started = started where post_id = any (array(
+/** Marks posts as started or ended, for which triggers write the events. A day's ends go before its starts. */
+const ANNOUNCE = `update identity.org_post set started = true, ended = coalesce(least(last_day, leaves_on) < $1, false) where post_id = any (array(
     select post_id from (
       select * from identity.org_post where due_on <= $1 order by due_on, started desc offset 0 for no key update skip locked
     ) due where identity.try_lock_person(principal_id) limit 1000))

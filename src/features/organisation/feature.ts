@@ -1,6 +1,8 @@
 import { z } from "zod";
+import { operator } from "../../core/access/operator.js";
 import type { Feature } from "../../core/feature.js";
-import type { Versioned } from "../../core/read/version.js";
+import type { Tables } from "../../core/personal-data.js";
+import { announceDuePosts } from "./announce.js";
 import { loadPosts } from "./posts.js";
 
 /** `day` is the post's first, or its last. */
@@ -11,22 +13,41 @@ const postEvent = z.strictObject({
   day: z.iso.date().nullable(),
 });
 
-export const organisationFeature: Feature & Versioned = {
-  tables: {
-    org_unit: { other: "unit_id realm_key code first_day last_day is_group" },
-    org_unit_version: { other: "unit_id realm_key days name parent_id" },
-    org_post: {
-      personal: { columns: ["title"], erasure: "delete" },
-      other:
-        "post_id principal_id unit_id realm_key is_primary is_head first_day last_day source leaves_on holds_from started ended",
-    },
+const tables = {
+  org_unit: { other: "unit_id realm_key code first_day last_day is_group" },
+  org_unit_version: { other: "unit_id realm_key days name parent_id" },
+  org_post: {
+    personal: { columns: ["title"], erasure: "delete" },
+    other:
+      "post_id principal_id unit_id realm_key is_primary is_head first_day last_day source leaves_on holds_from started ended",
   },
+} satisfies Tables;
+
+declare module "../../core/personal-data.js" {
+  interface DeclaredTables extends Record<keyof typeof tables, unknown> {}
+}
+
+export const organisationFeature: Feature = {
+  tables,
   events: { post_start: postEvent, post_end: postEvent },
   guards: {
     org_unit: ["check_update", "fixed_at_creation"],
     org_unit_version: ["check_insert", "check_update"],
     org_post: ["check_post", "record_insert", "record_update"],
   },
+  namesFields: {
+    Person: ["posts", "manager"],
+    OrgPost: ["id", "person", "unit", "title", "primary", "head", "from", "to"],
+    OrgUnit: ["id", "code", "realmKey", "name", "parent", "ancestors", "children", "head", "from", "to"],
+  },
+  jobs: (hub) => [
+    {
+      name: "posts",
+      everyMs: 1_000,
+      beforeServing: true,
+      run: (stop) => announceDuePosts({ hub, caller: operator("serve") }, stop),
+    },
+  ],
   versioned: async (reader, canonicalId) =>
     (await loadPosts(reader, [canonicalId, null])).map(({ id, title, primary, head, to }) => [
       id,

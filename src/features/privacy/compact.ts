@@ -32,7 +32,7 @@ export const compact = operation("operator", async ({ hub: { database } }: Actin
     for (const { path } of await transaction.sql.query<{ path: string }>(STRAY_FILES))
       await rm(join(folder, path), { recursive: true });
   });
-  // The first release kept old log files for reuse, under the names of later ones. Each goes once the log has passed it.
+  // A folder may hold old log files that were kept for reuse, under the names of later ones. Each goes once the log has passed it.
   const { last } = await queryOne<{ last: string }>(sql, "select max(name) as last from pg_ls_waldir()");
   while ((await sql.query("select from pg_ls_waldir() where name <= $1", [last])).length > 0) {
     await sql.query("select pg_switch_wal()");

@@ -1,8 +1,8 @@
 // An import's brake, for a target. A server has no runs, so the last day's deactivations count with those that wait.
 import { personOf, rowsOf } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
-import { isMassChange } from "../../core/rules/brake.js";
 import { queryOne, type Sql } from "../../db/sql.js";
+import { isMassChange } from "../../kernel/brake.js";
 import { VIA } from "./needs.js";
 import type { Task } from "./tasks.js";
 

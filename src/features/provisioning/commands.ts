@@ -4,8 +4,7 @@ import { operation } from "../../core/access/gate.js";
 import type { Acting } from "../../core/hub.js";
 import type { ScimTarget } from "../../core/ports/scim.js";
 import { instant, queryOne } from "../../db/sql.js";
-import type { AdoptionKey } from "../accounts/match.js";
-import { ACTIONS, emptyOutcome, type Outcome } from "../accounts/outcome.js";
+import { ACTIONS, type AdoptionKey, emptyOutcome, type Outcome } from "../accounts/index.js";
 import { type Brake, judge } from "./brake.js";
 import { loadNeeds } from "./needs.js";
 import { openPass, reconcile } from "./reconcile.js";
@@ -109,7 +108,7 @@ export interface Status {
   readonly accounts: number;
   /** Events that have not been looked at. */
   readonly behind: number;
-  /** People whose turn has not come, and leavers whom the brake holds. */
+  /** People who are still to be seen to, and leavers whom the brake holds. */
   readonly waiting: number;
   readonly held: number;
   readonly brakedAt: string | null;

@@ -3,11 +3,22 @@
 import type { Acting } from "../../core/hub.js";
 import { Rejection } from "../../core/ports/accounts.js";
 import type { ScimTarget, ScimUser, ScimUsers } from "../../core/ports/scim.js";
-import type { AdoptionKey, Match } from "../accounts/match.js";
-import { namePartsOf, namingHandle, usernameOf } from "../accounts/newcomers.js";
-import { attempt, type ConflictCode, conflict, emptyOutcome, entryOf, type Outcome } from "../accounts/outcome.js";
-import type { Account, KnownPerson } from "../accounts/people.js";
-import { AccountWriter } from "../accounts/writer.js";
+import {
+  type Account,
+  AccountWriter,
+  type AdoptionKey,
+  attempt,
+  type ConflictCode,
+  conflict,
+  emptyOutcome,
+  entryOf,
+  type KnownPerson,
+  type Match,
+  namePartsOf,
+  namingHandle,
+  type Outcome,
+  usernameOf,
+} from "../accounts/index.js";
 import type { Needs } from "./needs.js";
 import { Search, serviceOf } from "./search.js";
 import type { Task, Tasks } from "./tasks.js";

@@ -3,9 +3,15 @@ import type { ScimTarget, ScimUser, ScimUsers } from "../../core/ports/scim.js";
 import { loadRegistry } from "../../core/registry/registry.js";
 import type { Sql } from "../../db/sql.js";
 import { SetupError } from "../../kernel/errors.js";
-import { type AdoptionKey, type Matching, matchUsers } from "../accounts/match.js";
-import { type KnownPerson, listPeople, sourcesOf } from "../accounts/people.js";
-import type { Service } from "../accounts/service.js";
+import {
+  type AdoptionKey,
+  type KnownPerson,
+  listPeople,
+  type Matching,
+  matchUsers,
+  type Service,
+  sourcesOf,
+} from "../accounts/index.js";
 import { VIA } from "./needs.js";
 
 export function serviceOf({ service }: ScimTarget): Service {

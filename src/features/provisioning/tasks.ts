@@ -3,16 +3,19 @@
 
 import type { Acting } from "../../core/hub.js";
 import { lineageFeedHead } from "../../core/read/feed.js";
+import { FeedCursor } from "../../core/read/feed-cursor.js";
 import { membersOf, rowsOf } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
-import { queryOne, type Sql } from "../../db/sql.js";
+import type { Sql } from "../../db/sql.js";
+import { backoffMs } from "../../kernel/backoff.js";
+import { limits } from "../../kernel/limits.js";
 import { HAS_NEEDS, LEAVING } from "./needs.js";
 
-/** People or events, so that no statement comes near a server's time limit. */
+/** People, so that no statement comes near a server's time limit. */
 const AT_ONCE = 1_000;
-const LONGEST_RETRY_SECONDS = 300;
+const LONGEST_RETRY_MS = 300_000;
 /** A change in the hub is acted on at once. This is for one at the target. */
-const CONFLICT_RETRY_SECONDS = 3_600;
+const CONFLICT_RETRY_MS = 3_600_000;
 
 export const FAILED = "FAILED";
 
@@ -20,6 +23,7 @@ export interface Task {
   readonly recordId: string;
   readonly leaving: "left" | "blocked" | null;
   readonly creating: boolean;
+  readonly attempts?: number;
 }
 
 /** The tasks that the people of the records `$2` should have: one if they need anything, and those that they have. */
@@ -34,17 +38,11 @@ const CALLED_FOR = `select member.principal_id as "recordId", ${LEAVING} as leav
 const ADD = `insert into identity.provision_task (service, principal_id, leaving) select $1, "recordId", leaving from (${CALLED_FOR}) called
   on conflict (service, principal_id) do update set leaving = excluded.leaving, due_at = now(), attempts = 0 returning leaving`;
 
-const CHANGED = `select feed.position, e.principal_id as "recordId", e.related_id as "relatedId"
-  from (select * from identity.feed where position > (select position from identity.provision_target where service = $1)
-        order by position limit ${AT_ONCE}) feed,
-    ${rowsOf(EVERYTHING, "lineage_event", "e", "(e.principal_id, e.seq, e.zone) = (feed.principal_id, feed.seq, feed.zone)")}
-  order by feed.position`;
-
-const HEAD = "(select coalesce(max(position), 0) from identity.feed)";
 const DUE = "from identity.provision_task where service = $1 and due_at <= now()";
 
 export class Tasks {
   private readonly sql: Sql;
+  private readonly cursor: FeedCursor;
 
   constructor(
     private readonly acting: Acting,
@@ -52,24 +50,24 @@ export class Tasks {
     private readonly signal?: AbortSignal,
   ) {
     this.sql = acting.hub.database.sql;
+    this.cursor = new FeedCursor("provision_target", "service", service);
   }
 
   /** Cheap enough to ask every second. */
-  async isIdle(): Promise<boolean> {
-    const idle = `select from identity.provision_target where service = $1 and (retry_after > now() or
-      (position = ${HEAD} and (select min(event_no) from identity.feed_queue) is null and not exists (select ${DUE})))`;
-    return (await this.query(idle)).length > 0;
+  async hasWork(): Promise<boolean> {
+    const paused = "select from identity.provision_target where service = $1 and retry_after > now()";
+    if ((await this.query(paused)).length > 0) return false;
+    return (await this.cursor.read(this.acting, 1))?.events.length !== 0 || (await this.next(true)) !== undefined;
   }
 
   /** Looks at everyone the first time, or if `anew`. */
   async start(anew: boolean): Promise<void> {
     await this.query("insert into identity.provision_target (service) values ($1) on conflict do nothing");
-    const fresh = await this.query("select from identity.provision_target where service = $1 and position is null");
-    if (!anew && fresh.length === 0) return;
-    await lineageFeedHead(this.acting);
-    const { head } = await queryOne<{ head: string }>(this.sql, `select ${HEAD} as head`);
+    if (anew) await this.query("update identity.provision_target set position = null where service = $1");
+    else if (await this.cursor.read(this.acting, 1)) return;
+    const head = await lineageFeedHead(this.acting);
     for await (const ids of this.everyone()) await this.add(ids);
-    await this.moveTo(head);
+    await this.cursor.start(this.acting, head);
   }
 
   /** What `start` would leave to do, leavers first. Writes nothing. */
@@ -83,14 +81,18 @@ export class Tasks {
   async catchUp(): Promise<boolean> {
     let changed = false;
     for (let more = true; more; ) {
-      await lineageFeedHead(this.acting);
-      const events = await this.query<{ position: string; recordId: string; relatedId: string | null }>(CHANGED);
+      const { position = "", events = [] } = (await this.cursor.read(this.acting, limits.pageSize)) ?? {};
       const last = events.at(-1);
       if (!last) break;
-      const added = await this.add(events.flatMap(({ recordId, relatedId }) => [recordId, relatedId ?? recordId]));
-      await this.moveTo(last.position);
+      // A merge and an unmerge change the canonical record's needs too.
+      const ids = events.flatMap(({ personId, payload }) => [
+        personId,
+        (payload as { canonicalId?: string }).canonicalId ?? personId,
+      ]);
+      const added = await this.add(ids);
+      await this.cursor.advance(this.sql, position, last.id);
       changed ||= added.length > 0;
-      more = events.length === AT_ONCE || added.some(({ leaving }) => leaving);
+      more = events.length === limits.pageSize || added.some(({ leaving }) => leaving);
     }
     return changed;
   }
@@ -101,7 +103,7 @@ export class Tasks {
 
   /** Leavers go first. */
   async next(withRetries: boolean): Promise<Task | undefined> {
-    const first = `select principal_id as "recordId", leaving, creating ${DUE} and ($2 or attempts = 0)
+    const first = `select principal_id as "recordId", leaving, creating, attempts ${DUE} and ($2 or attempts = 0)
       order by leaving is null, due_at limit 1`;
     return (await this.query<Task>(first, withRetries))[0];
   }
@@ -117,15 +119,14 @@ export class Tasks {
   }
 
   /** Ends the task, or puts it off because of a problem: `FAILED`, or the code of a conflict. */
-  async settle({ recordId }: Task, problem: string | null): Promise<void> {
+  async settle({ recordId, attempts = 0 }: Task, problem: string | null): Promise<void> {
     const own = "where service = $1 and principal_id = $2";
     if (problem === null) return void (await this.query(`delete from identity.provision_task ${own}`, recordId));
-    const seconds =
-      problem === FAILED ? `least(2 ^ least(attempts + 1, 20), ${LONGEST_RETRY_SECONDS})` : CONFLICT_RETRY_SECONDS;
     await this.query(
-      `update identity.provision_task set problem = $3, attempts = attempts + 1, due_at = now() + ${seconds} * interval '1 second' ${own}`,
+      `update identity.provision_task set problem = $3, attempts = attempts + 1, due_at = now() + $4 * interval '1 millisecond' ${own}`,
       recordId,
       problem,
+      problem === FAILED ? backoffMs(attempts + 2, LONGEST_RETRY_MS) : CONFLICT_RETRY_MS,
     );
   }
 
@@ -147,10 +148,6 @@ export class Tasks {
       yield records.flatMap(({ id, isCanonical }) => (isCanonical ? id : []));
       after = records[AT_ONCE - 1]?.id;
     }
-  }
-
-  private async moveTo(position: string): Promise<void> {
-    await this.query("update identity.provision_target set position = $2 where service = $1", position);
   }
 
   private query<Row>(text: string, ...values: unknown[]): Promise<Row[]> {

@@ -3,8 +3,7 @@ import type { Acting } from "../../core/hub.js";
 import { type ScimTarget, TargetUnusable } from "../../core/ports/scim.js";
 import { withLease } from "../../db/lease.js";
 import { SetupError } from "../../kernel/errors.js";
-import type { AdoptionKey } from "../accounts/match.js";
-import type { Outcome } from "../accounts/outcome.js";
+import type { AdoptionKey, Outcome } from "../accounts/index.js";
 import { applyBrake, type Brake, noteForced } from "./brake.js";
 import { loadNeeds } from "./needs.js";
 import { openPass, reconcile } from "./reconcile.js";
@@ -36,7 +35,10 @@ export async function checkNotPaused({ hub }: Acting, service: string): Promise<
     throw new TargetUnusable(`${service} is busy, and asks for ${Math.ceil(pause.ms / 1000)} s more.`, pause.ms);
 }
 
-async function workOff(acting: Acting, target: ScimTarget, work: Work, signal: AbortSignal): Promise<void> {
+export const leaseOf = ({ service }: ScimTarget): string => `provision:${service}`;
+
+/** The caller holds the target's lease. */
+export async function workOff(acting: Acting, target: ScimTarget, work: Work, signal: AbortSignal): Promise<void> {
   const { sql } = acting.hub.database;
   const { service } = target;
   const tasks = new Tasks(acting, service, signal);
@@ -87,6 +89,6 @@ export async function workAlone(acting: Acting, target: ScimTarget, work: Work):
       isCutOff = true;
     }
   }
-  const ran = await withLease(acting.hub.database.sql, `provision:${target.service}`, run, { stop: work.stop });
+  const ran = await withLease(acting.hub.database.sql, leaseOf(target), run, { stop: work.stop });
   return ran && !isCutOff;
 }

@@ -1,7 +1,7 @@
 import { type Standing, setStanding } from "../../core/commands/standing.js";
 import type { Hub } from "../../core/hub.js";
 import type { Draft } from "../../core/write/draft.js";
-import { writeTogether } from "../../core/write/together.js";
+import { writeEach } from "../../core/write/engine.js";
 import { Refusal } from "../../kernel/errors.js";
 import { authorOf, type Claim, type DueChange, drain } from "./due.js";
 import { deleteChanges, markFailed } from "./store.js";
@@ -16,11 +16,14 @@ function decide(draft: Draft, { recordId, status, realmKey, bondCode }: DueChang
 }
 
 /** Applies the due changes that mutations scheduled, each under its author's saved rights. */
-export function applyDueChanges(hub: Hub, signal?: AbortSignal): Promise<number> {
+export async function applyDueChanges(hub: Hub, signal?: AbortSignal): Promise<number> {
+  const isDue = "select from identity.scheduled_change where failure is null and at <= $1 and source is null limit 1";
+  if ((await hub.database.sql.query(isDue, [new Date(hub.clock.now())])).length === 0) return 0;
   const applyBatch = (claim: Claim): Promise<void> =>
-    hub.database.transaction(async ({ sql }) => {
+    hub.database.transaction(async (transaction) => {
+      const { sql } = transaction;
       const changes = await claim(sql);
-      const errands = changes.map((change) => ({
+      const requests = changes.map((change) => ({
         caller: authorOf(change),
         command: {
           concerns: { ids: [change.recordId] },
@@ -28,7 +31,7 @@ export function applyDueChanges(hub: Hub, signal?: AbortSignal): Promise<number>
           decide: (draft: Draft) => decide(draft, change),
         },
       }));
-      const refusals = await writeTogether(hub, sql, errands);
+      const refusals = await writeEach(hub, transaction, requests);
       await deleteChanges(
         sql,
         changes.filter((_, place) => !refusals[place]),

@@ -17,7 +17,7 @@ import { Refusal } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 import { isUuid } from "../../kernel/person-id.js";
 import { optionalText } from "../../kernel/text.js";
-import { everyChange, isByOwnRealms, isOwn } from "./read.js";
+import { CHANGES, everyChange, isByOwnRealms, isOwn } from "./read.js";
 import {
   CHANGE_COLUMNS,
   deleteChanges,
@@ -42,7 +42,7 @@ const WAITING = perSight(
   "waiting-changes",
   (visible) => `select ${CHANGE_COLUMNS}, author - 'actor' = $2::jsonb
       and $3::text is not distinct from (select subject from identity.token_actor where actor = author ->> 'actor' limit 1) as "isCallers"
-    from ${ownedBy(visible, "$1::uuid", "scheduled_change", "change")} where ${isOwn(visible)} order by ${positionOf("change")}`,
+    from ${ownedBy(visible, "$1::uuid", CHANGES, "change")} where ${isOwn(visible)} order by ${positionOf("change")}`,
 );
 
 /** What can be refused today is. The rest is judged on the day, against the person as they then stand. */

@@ -1,17 +1,29 @@
 import type { Feature } from "../../core/feature.js";
-import type { Versioned } from "../../core/read/version.js";
+import type { Tables } from "../../core/personal-data.js";
 import { instant } from "../../db/sql.js";
 import { loadChanges } from "./read.js";
 
-export const scheduleFeature: Feature & Versioned = {
-  tables: {
-    scheduled_change: {
-      personal: { columns: ["reason", "staff_row"], erasure: "delete" },
-      other:
-        "change_id principal_id at created_at status realm_key bond_code author zone belongs_to source link_id waits_for failure",
-    },
+const tables = {
+  scheduled_change: {
+    personal: { columns: ["reason", "staff_row"], erasure: "delete" },
+    other:
+      "change_id principal_id at created_at status realm_key bond_code author zone belongs_to source link_id waits_for failure",
   },
+} satisfies Tables;
+
+declare module "../../core/personal-data.js" {
+  interface DeclaredTables extends Record<keyof typeof tables, unknown> {}
+}
+
+export const scheduleFeature: Feature = {
+  tables,
   guards: { scheduled_change: ["check_insert"] },
+  async jobs(hub) {
+    const { applyDueChanges } = await import("./apply.js");
+    return [
+      { name: "scheduled changes", everyMs: 1_000, beforeServing: true, run: (stop) => applyDueChanges(hub, stop) },
+    ];
+  },
   versioned: async (reader, canonicalId) =>
     (await loadChanges(reader, canonicalId)).map(({ id, at, failure }) => [id, at, failure?.code]),
   disclosure: {

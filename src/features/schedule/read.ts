@@ -6,7 +6,7 @@ import type { Person } from "../../core/model.js";
 import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
 import { ownedBy, PERSON_KEYS, personOf } from "../../core/read/sql.js";
-import { inRealms, perSight, type Visible, visibleTo } from "../../core/read/visibility.js";
+import { inRealms, type OwnTable, perSight, type Visible, visibleTo } from "../../core/read/visibility.js";
 import { queryOne, rowsByKey } from "../../db/sql.js";
 import { badCursor, checkPageSize, forwardPage, type Page, type PageRequest } from "../../kernel/paging.js";
 import { isUuid } from "../../kernel/person-id.js";
@@ -23,6 +23,11 @@ export function isOwn(visible: Visible): string {
     and (${isByOwnRealms(visible)} or ${inRealms(visible, "array[identity.person_realm(change.principal_id)]")})`;
 }
 
+export const CHANGES: OwnTable = {
+  name: "scheduled_change",
+  isOwn: (visible) => inRealms(visible, "array[item.belongs_to]"),
+};
+
 export function everyChange(visible: Visible): string {
   return `identity.scheduled_change change where ${isOwn(visible)} and exists (select from ${personOf(visible, "change.principal_id")} offset 0)`;
 }
@@ -31,7 +36,7 @@ const OF_PERSONS = perSight(
   "scheduled-changes",
   (
     visible,
-  ) => `select key.n::int, ${CHANGE_COLUMNS} from ${PERSON_KEYS}, ${ownedBy(visible, "key.id", "scheduled_change", "change")}
+  ) => `select key.n::int, ${CHANGE_COLUMNS} from ${PERSON_KEYS}, ${ownedBy(visible, "key.id", CHANGES, "change")}
     where ${isOwn(visible)} order by ${positionOf("change")}`,
 );
 

@@ -3,7 +3,7 @@ import { ownedBy } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
-import { findErasedRows, forgetErasedRows, rememberErased } from "../import/erased-rows.js";
+import { findErasedRows, forgetErasedRows, rememberErased } from "../import/index.js";
 import { foldCase } from "./store.js";
 import type { User } from "./user-row.js";
 

@@ -1,18 +1,25 @@
 import type { Feature } from "../../core/feature.js";
+import type { Tables } from "../../core/personal-data.js";
 import { instant } from "../../db/sql.js";
 
-export const scimFeature: Feature = {
-  tables: {
-    scim_user: {
-      personal: {
-        columns: ["document", "name_key", "external_id", "addresses", "email", "earlier"],
-        erasure: "delete",
-      },
-      other: "id source zone principal_id version created_at modified_at",
+const tables = {
+  scim_user: {
+    personal: {
+      columns: ["document", "name_key", "external_id", "addresses", "email", "earlier"],
+      erasure: "delete",
     },
-    scim_group: { other: "id source document name_key external_id version created_at modified_at" },
-    scim_member: { personal: { columns: ["group_id"], erasure: "delete" }, other: "user_id principal_id post_id" },
+    other: "id source zone principal_id version created_at modified_at",
   },
+  scim_group: { other: "id source document name_key external_id version created_at modified_at" },
+  scim_member: { personal: { columns: ["group_id"], erasure: "delete" }, other: "user_id principal_id post_id" },
+} satisfies Tables;
+
+declare module "../../core/personal-data.js" {
+  interface DeclaredTables extends Record<keyof typeof tables, unknown> {}
+}
+
+export const scimFeature: Feature = {
+  tables,
   before: { erase: async (sql, id) => (await import("./erased-users.js")).beforeErasure(sql, id) },
   disclosure: {
     scimUsers: `select principal_id as "personId", source, id, document, email, earlier,

@@ -10,12 +10,8 @@ import { type Command, write } from "../../core/write/engine.js";
 import { queryOne, type Sql } from "../../db/sql.js";
 import { addDays } from "../../kernel/day.js";
 import { Refusal } from "../../kernel/errors.js";
-import { readName } from "../import/cells.js";
-import { findErasedRows } from "../import/erased-rows.js";
-import { takeTurn } from "../import/row-state.js";
-import type { Source } from "../import/saved-sources.js";
-import { Chart, lockOrganisation, type UnitState } from "../organisation/chart.js";
-import { POST_COLUMNS, type PostState } from "../organisation/post-book.js";
+import { findErasedRows, lockImports, readName, type Source } from "../import/index.js";
+import { Chart, lockOrganisation, POST_COLUMNS, type PostState, type UnitState } from "../organisation/index.js";
 import { loadMembers, Memberships } from "./members.js";
 import {
   type Addressed,
@@ -106,7 +102,7 @@ async function writeGroup<Result>(
   plan: (sql: Sql, source: Source) => Promise<Command<{ saved?: Result }>>,
 ): Promise<Result> {
   const { saved } = await write(acting, async (sql) => {
-    await takeTurn(sql);
+    await lockImports(sql);
     await lockOrganisation(sql);
     return plan(sql, await getSource(sql, acting));
   });

@@ -1,7 +1,7 @@
 // Who is in which group. A member holds a post in the group's unit for as long as their user is active.
 import type { Sql } from "../../db/sql.js";
 import { addDays, type Day } from "../../kernel/day.js";
-import { lastDayOf, POST_COLUMNS, PostBook, type PostState } from "../organisation/post-book.js";
+import { lastDayOf, POST_COLUMNS, PostBook, type PostState } from "../organisation/index.js";
 
 export interface Member {
   readonly groupId: string;

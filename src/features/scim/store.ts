@@ -6,7 +6,7 @@ import { instant, queryOne, type Sql } from "../../db/sql.js";
 import { AccessDenied, Refusal } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 import { isUuid } from "../../kernel/person-id.js";
-import { findSource, type Source } from "../import/saved-sources.js";
+import { findSource, type Source } from "../import/index.js";
 
 /** Who a user is, as far as that tells them from another. */
 export interface Likeness {

@@ -1,7 +1,7 @@
 // A client finds a user by userName, and so takes a leaver for the newcomer who was given the same one.
 import { isSamePerson } from "../../core/rules/same-person.js";
 import { Refusal } from "../../kernel/errors.js";
-import { namedInRow } from "../import/reused-ids.js";
+import { namedInRow } from "../import/index.js";
 import type { Likeness, Stored } from "./store.js";
 import { rowOf, type User } from "./user-row.js";
 

@@ -3,8 +3,7 @@ import { Refusal } from "../../kernel/errors.js";
 import { normalOpaqueId } from "../../kernel/identifier.js";
 import { putsFamilyNameFirst } from "../../kernel/name-parts.js";
 import { withoutOuterMarks } from "../../kernel/text.js";
-import { BadCell, readEmail, readIdentifier, readName, readPath } from "../import/cells.js";
-import type { StaffRow } from "../import/staff-list.js";
+import { BadCell, readEmail, readIdentifier, readName, readPath, type StaffRow } from "../import/index.js";
 import type { Document } from "./store.js";
 
 export const ENTERPRISE = "urn:ietf:params:scim:schemas:extension:enterprise:2.0:User";

@@ -6,14 +6,17 @@ import type { Acting } from "../../core/hub.js";
 import { type Command, write } from "../../core/write/engine.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
-import type { Facts, Planned } from "../import/plan.js";
-import { Rejected } from "../import/report.js";
-import { checkRights } from "../import/rights.js";
-import { takeTurn } from "../import/row-state.js";
-import type { Source } from "../import/saved-sources.js";
-import { planSomeRows } from "../import/some-rows.js";
-import type { StaffRow } from "../import/staff-list.js";
-import { lockOrganisation } from "../organisation/chart.js";
+import {
+  checkRights,
+  type Facts,
+  lockImports,
+  type Planned,
+  planSomeRows,
+  Rejected,
+  type Source,
+  type StaffRow,
+} from "../import/index.js";
+import { lockOrganisation } from "../organisation/index.js";
 import { checkNotErased } from "./erased-users.js";
 import { loadMembers, type Member, Memberships } from "./members.js";
 import {
@@ -136,8 +139,8 @@ async function plan(
       if (stored) draft.changes.annotated.push(recordId);
       return { planned, id: stored?.id ?? recordId, recordId };
     },
-    async save(_, written) {
-      await command.save?.(sql, written.planned);
+    async save(_, written, transaction) {
+      await command.save?.(sql, written.planned, transaction);
       await memberships.save(sql);
       if (!user && members.length > 0) {
         await sql.query(
@@ -171,13 +174,13 @@ async function plan(
   };
 }
 
-/** The document is read after the turn is taken, so that concurrent changes build on each other. */
+/** The document is read under the imports' lock, so that concurrent changes build on each other. */
 async function writeUser(
   acting: Acting,
   changeOf: (sql: Sql, source: Source) => Promise<Omit<Change, "source">>,
 ): Promise<Stored> {
   const { planned, id, saved } = await write(acting, async (sql) => {
-    await takeTurn(sql);
+    await lockImports(sql);
     const source = await getSource(sql, acting);
     return plan(acting, sql, { source, ...(await changeOf(sql, source)) });
   }).catch((error: unknown) => {

@@ -21,9 +21,8 @@ const GUARDS: Readonly<Record<string, readonly string[]>> = {
   audit_entry: ["append_only"],
   realm: ["fixed_at_creation", "record_services", "audit"],
   bond_kind: ["fixed_at_creation", "audit"],
-  ...Object.fromEntries(
-    ["api_key", "municipality", "invitation", "source", "source_run"].map((table) => [table, ["audit"]]),
-  ),
+  api_key: ["audit"],
+  municipality: ["audit"],
 };
 
 export function guardFaults(sql: Sql, features: readonly Feature[]): Promise<Fault[]> {

@@ -8,7 +8,7 @@ import { lineageFeedHead } from "../../core/read/feed.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
 import { isUuid } from "../../kernel/person-id.js";
-import { startCursor } from "./cursor.js";
+import { cursorOf } from "./cursor.js";
 import { type Failure, senderFor } from "./send.js";
 import type { Endpoint, WebhookHub } from "./settings.js";
 
@@ -55,7 +55,7 @@ export const replayWebhook = operation(
     // This gives every committed event its position.
     await lineageFeedHead(acting);
     const position = await positionOf(database.sql, from);
-    await startCursor(acting, name);
+    await cursorOf(name).start(acting);
     await database.transaction(async ({ sql }) => {
       await sql.query(
         `update identity.webhook_cursor set position = coalesce($2, position), failures = 0, failure = null, retry_at = null where name = $1`,

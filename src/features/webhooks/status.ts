@@ -2,7 +2,7 @@ import { Authenticator } from "../../core/access/authenticator.js";
 import { operation } from "../../core/access/gate.js";
 import type { Acting } from "../../core/hub.js";
 import type { Instant } from "../../core/model.js";
-import { findCursor, GONE, nextEvent, readerOf } from "./cursor.js";
+import { findProgress, GONE, nextEvent, readerOf } from "./cursor.js";
 import type { WebhookHub } from "./settings.js";
 
 export interface WebhookStatus {
@@ -21,10 +21,10 @@ export interface WebhookStatus {
 export const listWebhooks = operation("operator", ({ hub, caller }: Acting<WebhookHub>): Promise<WebhookStatus[]> => {
   const keys = new Authenticator(hub);
   const statuses = (hub.settings.webhooks ?? []).map(async (endpoint): Promise<WebhookStatus> => {
-    const cursor = await findCursor(hub.database.sql, endpoint.name);
+    const cursor = await findProgress(hub.database.sql, endpoint.name);
     const reader = await readerOf(keys, endpoint);
     // Without a key, any event may be one that waits.
-    const next = cursor && (await nextEvent(hub, reader ?? caller, cursor));
+    const next = cursor && (await nextEvent(hub, reader ?? caller, endpoint.name));
     const { failures = 0, failure = null } = cursor ?? {};
     const progress = !cursor ? "NOT_STARTED" : failures > 0 && next ? "FAILING" : "OK";
     return {

@@ -13,7 +13,7 @@ import {
   resolveByChannel,
 } from "../../../core/read/lookup.js";
 import type { Reader } from "../../../core/read/reader.js";
-import { findUnitById } from "../../../features/organisation/units.js";
+import { findUnitById } from "../../../features/organisation/index.js";
 import { Refusal } from "../../../kernel/errors.js";
 import type { Resolvers } from "../generated.js";
 import { wantedBy } from "../look-ahead.js";

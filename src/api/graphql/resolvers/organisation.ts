@@ -1,13 +1,14 @@
-import { managerOf, postsOf } from "../../../features/organisation/posts.js";
 import {
   childrenOf,
   headOf,
   lineOn,
   listMembers,
+  managerOf,
+  postsOf,
   type UnitOnDay,
   unitNameOn,
-} from "../../../features/organisation/units.js";
-import { changesOf } from "../../../features/schedule/read.js";
+} from "../../../features/organisation/index.js";
+import { changesOf } from "../../../features/schedule/index.js";
 import type { Resolvers } from "../generated.js";
 import { wantedBy } from "../look-ahead.js";
 

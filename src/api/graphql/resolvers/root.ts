@@ -15,20 +15,28 @@ import * as lookup from "../../../core/read/lookup.js";
 import type { Reader } from "../../../core/read/reader.js";
 import { searchPersons } from "../../../core/read/search.js";
 import { saveBondKind, saveMunicipality, saveRealm } from "../../../core/registry/admin.js";
-import { listAuditEntries } from "../../../features/audit/entries.js";
-import { directoryStatus } from "../../../features/directory/status.js";
-import { duplicateCandidates } from "../../../features/duplicates/candidates.js";
-import { listRuns } from "../../../features/import/runs.js";
-import { listSources } from "../../../features/import/saved-sources.js";
-import { issueInvitation, listInvitations, revokeInvitation } from "../../../features/invitations/invitations.js";
-import { redeemInvitation } from "../../../features/invitations/redeem.js";
-import { assignOrgPost, endOrgPost } from "../../../features/organisation/assign.js";
-import { saveOrgUnit } from "../../../features/organisation/save-unit.js";
-import { findUnit, findUnitById, listUnits, unitsByIds } from "../../../features/organisation/units.js";
-import { erasePerson } from "../../../features/privacy/erase.js";
-import { cancelPersonChange, schedulePersonChange } from "../../../features/schedule/changes.js";
-import { listChanges } from "../../../features/schedule/read.js";
-import { listWebhooks } from "../../../features/webhooks/status.js";
+import { listAuditEntries } from "../../../features/audit/index.js";
+import { directoryStatus } from "../../../features/directory/index.js";
+import { duplicateCandidates } from "../../../features/duplicates/index.js";
+import { listRuns, listSources } from "../../../features/import/index.js";
+import {
+  issueInvitation,
+  listInvitations,
+  redeemInvitation,
+  revokeInvitation,
+} from "../../../features/invitations/index.js";
+import {
+  assignOrgPost,
+  endOrgPost,
+  findUnit,
+  findUnitById,
+  listUnits,
+  saveOrgUnit,
+  unitsByIds,
+} from "../../../features/organisation/index.js";
+import { erasePerson } from "../../../features/privacy/index.js";
+import { cancelPersonChange, listChanges, schedulePersonChange } from "../../../features/schedule/index.js";
+import { listWebhooks } from "../../../features/webhooks/index.js";
 import type { Resolvers } from "../generated.js";
 import { payload, query } from "./root-field.js";
 

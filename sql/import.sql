@@ -1,0 +1,8 @@
+create or replace trigger audit after insert or update or delete on identity.source
+  for each row execute function identity.audit_row('source', 'name realm_key bond_code return_leavers');
+create or replace trigger audit after insert or update or delete on identity.source_run
+  for each row execute function identity.audit_row('run', 'run_id source file_digest counts');
+
+grant insert, update on identity.source, identity.import_row to identity_hub_app;
+grant insert on identity.source_run to identity_hub_app;
+grant insert, delete on identity.erased_row to identity_hub_app;

@@ -1,0 +1,1 @@
+grant insert, update on identity.webhook_cursor to identity_hub_app;

@@ -1,0 +1,54 @@
+// The one way to follow the feed with a stored cursor: a row of the follower's own table, with a column `position`.
+import type { Sql } from "../../db/sql.js";
+import type { Acting } from "../hub.js";
+import type { TableName } from "../personal-data.js";
+import { lineageFeed, lineageFeedHead } from "./feed.js";
+import type { LineageEvent } from "./lineage.js";
+import { visibleTo } from "./visibility.js";
+
+const POSITION_OF_EVENT = "coalesce((select position from identity.feed where event_id = $2), 0)";
+
+export class FeedCursor {
+  constructor(
+    private readonly table: TableName,
+    private readonly keyColumn: string,
+    private readonly key: string,
+  ) {}
+
+  /** Puts a cursor that has no position at the feed's head, or after the event `eventId`. */
+  async start(acting: Acting, eventId?: string): Promise<void> {
+    await acting.hub.database.sql.query(
+      `insert into identity.${this.table} as own (${this.keyColumn}, position) values ($1, ${POSITION_OF_EVENT})
+       on conflict (${this.keyColumn}) do update set position = excluded.position where own.position is null`,
+      [this.key, eventId ?? (await lineageFeedHead(acting))],
+    );
+  }
+
+  /** The next events that the caller may see, and the position that they follow. Null if it has not started. */
+  async read(acting: Acting, first: number): Promise<{ position: string; events: readonly LineageEvent[] } | null> {
+    // The feed takes as its cursor only an event within the caller's clearance, and another caller may have moved this one.
+    const [at] = await acting.hub.database.sql.query<{ position: string; after: string | null }>(
+      `select position, (select event_id from identity.feed where position <= own.position and ${visibleTo(acting.caller)("feed")}
+                         order by position desc limit 1) as after
+       from identity.${this.table} own where ${this.keyColumn} = $1 and position is not null`,
+      [this.key],
+    );
+    return at ? { position: at.position, events: (await lineageFeed(acting, { first, after: at.after })).nodes } : null;
+  }
+
+  /** Moves it past an event and gives the new position, unless someone has moved it from `position` meanwhile. `also` sets more columns. */
+  async advance(
+    sql: Sql,
+    position: string,
+    eventId: string,
+    also = "",
+    values: unknown[] = [],
+  ): Promise<string | undefined> {
+    const [moved] = await sql.query<{ position: string }>(
+      `update identity.${this.table} set position = ${POSITION_OF_EVENT}${also && `, ${also}`}
+       where ${this.keyColumn} = $1 and position = $3 returning position`,
+      [this.key, eventId, position, ...values],
+    );
+    return moved?.position;
+  }
+}

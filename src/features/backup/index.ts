@@ -1,0 +1,3 @@
+export { backUp, backUpToFile } from "./backup.js";
+export type { Counts } from "./format.js";
+export { openBackup, restore } from "./restore.js";

@@ -1,0 +1,1 @@
+export { duplicateCandidates } from "./candidates.js";

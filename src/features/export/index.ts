@@ -1,0 +1,1 @@
+export { exportPeople, type Listing, type Row } from "./export.js";

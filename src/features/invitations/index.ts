@@ -1,0 +1,2 @@
+export { countInvitationsBy, issueInvitation, listInvitations, revokeInvitation } from "./invitations.js";
+export { redeemInvitation } from "./redeem.js";

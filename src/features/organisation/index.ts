@@ -1,0 +1,18 @@
+export { assignOrgPost, endOrgPost } from "./assign.js";
+export { Chart, isOpenOn, lockOrganisation, placingOn, type UnitState } from "./chart.js";
+export { isCancelled, lastDayOf, POST_COLUMNS, PostBook, type PostState } from "./post-book.js";
+export { loadPosts, managerOf, postsOf } from "./posts.js";
+export { saveOrgUnit } from "./save-unit.js";
+export { listTree, type TreeUnit } from "./tree.js";
+export {
+  childrenOf,
+  findUnit,
+  findUnitById,
+  headOf,
+  lineOn,
+  listMembers,
+  listUnits,
+  type UnitOnDay,
+  unitNameOn,
+  unitsByIds,
+} from "./units.js";

@@ -1,0 +1,1 @@
+export { reportServices, type ServiceRow } from "./service-report.js";

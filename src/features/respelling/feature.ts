@@ -1,3 +1,0 @@
-import type { Feature } from "../../core/feature.js";
-
-export const respellingFeature: Feature = { tables: { link_to_respell: { other: "link_id" } } };

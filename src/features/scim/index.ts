@@ -1,0 +1,13 @@
+export { createGroup, deleteGroup, editGroup, type GroupEdit } from "./groups.js";
+export {
+  type Addressed,
+  type Document,
+  foldCase,
+  getResource,
+  type Key,
+  type Kind,
+  listResources,
+  type Stored,
+} from "./store.js";
+export { ENTERPRISE } from "./user-row.js";
+export { createUser, deleteUser, editUser } from "./users.js";

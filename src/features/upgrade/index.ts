@@ -1,0 +1,1 @@
+export { finishMigration, pendingSteps } from "./steps.js";

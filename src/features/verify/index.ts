@@ -1,0 +1,1 @@
+export { type Verdict, verify } from "./verify.js";

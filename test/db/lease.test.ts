@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { setTimeout } from "node:timers/promises";
 import { expect, test, vi } from "vitest";
+import { startJobs } from "../../src/core/jobs.js";
 import { withLease } from "../../src/db/lease.js";
-import { repeat } from "../../src/kernel/repeat.js";
 import { retryAfterMs } from "../../src/kernel/retry-after.js";
 import { useHub } from "../support/hub.js";
 
@@ -38,23 +38,20 @@ test("a holder that is cut off is told to stop before another takes over", async
   expect(order).toEqual(["stopped", "taken"]);
 });
 
-test("a loop goes on after failures, reports a run of them once, and stops its work", async () => {
-  const faults = [];
-  let rounds = 0;
-  let isWorking = false;
-  async function work(signal) {
+test("a job goes on after a fault, which is logged once, and its stop waits for its round", async () => {
+  let [rounds, isWorking] = [0, false];
+  async function run(stop) {
+    if (++rounds <= 2) throw new Error("not yet");
     isWorking = true;
-    await once(signal, "abort");
+    await new Promise((stopped) => stop.addEventListener("abort", stopped));
     isWorking = false;
   }
-  async function round(stop) {
-    if (++rounds <= 3) throw rounds;
-    await withLease(hub.inner.database.sql, "loop", work, { stop });
-  }
-  const stop = repeat(1, round, (fault) => faults.push(fault));
-  await vi.waitUntil(() => isWorking);
+  const stop = await startJobs(hub.inner, [{ name: "loop", everyMs: 1, aloneWhen: async () => true, run }]);
+  await vi.waitUntil(() => isWorking, { timeout: 30_000 });
+  expect(await withLease(hub.inner.database.sql, "loop", async () => {})).toBe(false);
   await stop();
-  expect({ faults, rounds, isWorking }).toEqual({ faults: [1], rounds: 4, isWorking: false });
+  const logged = hub.logs.filter(({ job }) => job === "loop").length;
+  expect({ logged, rounds, isWorking }).toEqual({ logged: 1, rounds: 3, isWorking: false });
 });
 
 test.each([

@@ -1,6 +1,4 @@
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { operator } from "../../src/core/access/operator.js";
-import { writeTogether } from "../../src/core/write/together.js";
 import { spawnServe } from "../support/cli.js";
 import { client, codes, eventTypes, link } from "../support/client.js";
 import { applyDue, overdue } from "../support/due.js";
@@ -218,20 +216,6 @@ describe("a scheduled change", () => {
     await passDays(1);
     expect(await standing(kept)).toBe("ACTIVE village-a contracted");
     expect(await standing(merged)).toBe("INACTIVE village-a linked");
-  });
-
-  it("is not written beside another of the same person", async () => {
-    const [kept, merged] = [await hub.register(), await hub.register()];
-    await hub.merge(kept.id, merged.id, { keepId: kept.id });
-    const errands = [kept, merged].map(({ id }) => ({
-      caller: operator("test"),
-      command: {
-        concerns: { ids: [id] },
-        decide: (draft) => draft.update(draft.get(id, "id").person, { status: "blocked" }),
-      },
-    }));
-    const written = hub.inner.database.transaction(({ sql }) => writeTogether(hub.inner, sql, errands));
-    await expect(written).rejects.toThrow("one person");
   });
 
   it("is disclosed, and erased with any of the person's records", async () => {

@@ -50,7 +50,7 @@ describe("a saved source", () => {
     );
   });
 
-  test("is not saved by a dry run, and lends no columns to a run that gives both realm and bond", async () => {
+  test("is not saved by a dry run, and lends its columns to a run that gives both realm and bond", async () => {
     const { changes } = await load("layout", ["Code,name", "E1,Aoi"], { ...STAFF, map: ["id=Code"], dryRun: true });
     expect(changes).toContainEqual({ row: 2, personId: null, field: "name", from: null, to: "Aoi" });
     await expect(showSource(hub.acting("source"), "layout")).rejects.toThrow("No source");

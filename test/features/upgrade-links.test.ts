@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { finishMigration } from "../../src/features/upgrade/steps.js";
-import { link } from "../support/client.js";
 import { audit } from "../support/history.js";
 import { useHub } from "../support/hub.js";
 

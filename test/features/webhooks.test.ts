@@ -9,10 +9,11 @@ import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { FEATURES, openStorage } from "../../src/app.js";
 import { createKey, revokeKey, rotateKey } from "../../src/core/access/keys.js";
+import { startJobs } from "../../src/core/jobs.js";
 import { backUp } from "../../src/features/backup/backup.js";
 import { openBackup, restore } from "../../src/features/backup/restore.js";
 import { replayWebhook, testWebhook } from "../../src/features/webhooks/admin.js";
-import { deliverWebhooks, targetsOf } from "../../src/features/webhooks/deliver.js";
+import { deliveryJobs } from "../../src/features/webhooks/deliver.js";
 import { loadSettings } from "../../src/settings.js";
 import { client, link } from "../support/client.js";
 import { makeHome, slow } from "../support/home.js";
@@ -197,10 +198,12 @@ test("a replay goes back to an event or a time, and refuses what it does not kno
 test("a new endpoint starts at the head, and of two servers one sends at a time", async () => {
   const endpoint = { ...hub.inner.settings.webhooks[0], name: "late" };
   endpoint.url = endpoint.url.replace(/all$/, "late");
-  const targets = targetsOf({ webhooks: [endpoint], env: { SECRET: secret } }, FEATURES);
+  const settings = { ...hub.inner.settings, ...{ webhooks: [endpoint], env: { SECRET: secret } } };
   const head = await hub.ask("{ lineageFeedHead }");
   answers.late = (response) => setTimeout(150).then(() => response.end());
-  const stops = await Promise.all([1, 2].map(() => deliverWebhooks(hub.acting("serve"), targets)));
+  const stops = await Promise.all(
+    [1, 2].map(() => startJobs(hub.inner, deliveryJobs({ ...hub.acting("serve"), hub: { ...hub.inner, settings } }))),
+  );
   onTestFinished(() => Promise.all(stops.map((stop) => stop())));
   await Promise.all(Array.from({ length: 8 }, () => hub.register()));
   const expected = (await feedAfter(head)).map(({ id }) => id);
@@ -262,7 +265,7 @@ describe("a wrong setting stops the start, and quotes no secret", () => {
     [(toml) => toml, "whsec_c2hvcnQ=", "needs its secret in SECRET"],
   ])("%#", (edit, SECRET, message) => {
     writeFileSync(join(place.home, "identity-hub.toml"), edit(table("one", "all")));
-    const start = () => targetsOf(loadSettings({ ...place.env, SECRET }), FEATURES);
+    const start = () => deliveryJobs({ hub: { ...hub.inner, settings: loadSettings({ ...place.env, SECRET }) } });
     expect(start).toThrow(message);
     expect(start).not.toThrow(/whsec_\w|me:word/);
   });

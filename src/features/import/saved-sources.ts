@@ -49,7 +49,8 @@ export function sourceFrom(flags: SourceFlags, saved: Source | null): Source {
 
 export async function saveSource({ sql, em }: Transaction, source: Source): Promise<void> {
   await reserveSource(sql, source.name);
-  await em.upsert<Source>("Source", source);
+  // MikroORM would store an option that is undefined as null.
+  await em.upsert<Source>("Source", JSON.parse(JSON.stringify(source)));
 }
 
 export const addSource = operation(

@@ -5,7 +5,7 @@ export const InvitationEntity = new mikroOrm.EntitySchema<StoredInvitation>({
   name: "Invitation",
   schema: "identity",
   properties: {
-    invitationId: { type: "uuid", primary: true, defaultRaw: "gen_random_uuid()" },
+    invitationId: { type: "uuid", primary: true },
     digest: { type: "text" },
     realmKey: { type: "text" },
     bondCode: { type: "text" },

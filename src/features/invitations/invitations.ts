@@ -1,4 +1,4 @@
-import { randomInt } from "node:crypto";
+import { randomInt, randomUUID } from "node:crypto";
 import { newAuthor, rightsOf, tokenNamespaces } from "../../core/access/author.js";
 import type { Caller } from "../../core/access/caller.js";
 import { operation } from "../../core/access/gate.js";
@@ -104,19 +104,21 @@ export const issueInvitation = operation(
 
     const group = (): string => Array.from({ length: 5 }, () => ALPHABET[randomInt(ALPHABET.length)]).join("");
     const code = Array.from({ length: 4 }, group).join("-");
-    const id = await changeAs({ hub, caller }, async ({ em, sql }) => {
+    const invitationId = randomUUID();
+    await changeAs({ hub, caller }, async ({ em, sql }) => {
       const { author } = await queryOne<{ author: object }>(sql, `select ${newAuthor("$1")} as author`, [
         rightsOf(caller),
       ]);
       const given = { realmKey: realm.key, bondCode: bond.code, expiresAt, maxUses: input.maxUses };
       return em.insert<StoredInvitation>("Invitation", {
         ...given,
+        invitationId,
         digest: codeDigest(code),
         byConfined: Boolean(caller.realmKeys),
         author,
       });
     });
-    return { invitation: await getInvitation({ hub, caller }, String(id)), code, changed: true };
+    return { invitation: await getInvitation({ hub, caller }, invitationId), code, changed: true };
   },
 );
 

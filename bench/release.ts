@@ -9,7 +9,7 @@ import { CHECKOUT } from "./seed.js";
 import type { Stage } from "./stage.js";
 import { anyone, entities, merges, registrations } from "./workloads.js";
 
-const RELEASE = "90b881b";
+const RELEASE = "3fa55cd";
 const PERSONS = 100_000;
 const IMPORT_ROWS = 20_000;
 const IMPORT_ROUNDS = 3;

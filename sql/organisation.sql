@@ -100,4 +100,4 @@ create or replace trigger record_update after update on identity.org_post
   referencing old table as old_rows new table as new_rows execute function identity.posts_written();
 
 grant insert, update on identity.org_unit, identity.org_post to identity_hub_app;
-grant insert, delete on identity.org_unit_version to identity_hub_app;
+grant insert, delete on identity.org_unit_version, identity.org_manager to identity_hub_app;

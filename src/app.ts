@@ -22,6 +22,7 @@ import { organisationFeature } from "./features/organisation/feature.js";
 import { provisioningFeature } from "./features/provisioning/feature.js";
 import { scheduleFeature } from "./features/schedule/feature.js";
 import { scimFeature } from "./features/scim/feature.js";
+import { statementsFeature } from "./features/statements/feature.js";
 import { upgradeFeature } from "./features/upgrade/feature.js";
 import { webhooksFeature } from "./features/webhooks/feature.js";
 import { Clock } from "./kernel/clock.js";
@@ -34,6 +35,7 @@ export const FEATURES: readonly Feature[] = [
   invitationsFeature,
   directoryFeature,
   importFeature,
+  statementsFeature,
   upgradeFeature,
   keycloakFeature,
   organisationFeature,

@@ -51,7 +51,7 @@ begin
     perform identity.refuse('realm_exists', 'There is no such realm.');
   end if;
   new.bond_at := case when new.bond_code = old.bond_code then old.bond_at else identity.now() end;
-  new.status_via := case when new.status in (old.status, 'merged') then old.status_via
+  new.status_via := case when new.status in (old.status, old.status_before_merge, 'merged') then old.status_via
                          else nullif(current_setting('identity.via', true), '') end;
   if new.erased_at is not null then
     new.erased_at := coalesce(old.erased_at, identity.now());

@@ -1,14 +1,24 @@
 import type { EntitySchema } from "@mikro-orm/postgresql";
 import type { ZodType } from "zod";
 import type { Sql } from "../db/sql.js";
-import type { Hub } from "./hub.js";
+import type { Transaction } from "../db/writes.js";
+import type { Acting, Hub } from "./hub.js";
 import type { Job } from "./jobs.js";
-import type { Tables } from "./personal-data.js";
+import type { TableName, Tables } from "./personal-data.js";
 import type { ScimTarget } from "./ports/scim.js";
 import type { Reader } from "./read/reader.js";
+import type { Draft } from "./write/draft.js";
+import type { Command } from "./write/engine.js";
 
 /** What happens to a record as a whole. */
 export type RecordChange = "merge" | "unmerge" | "erase";
+
+export interface AfterWrite {
+  readonly acting: Acting;
+  readonly transaction: Transaction;
+  readonly draft: Draft;
+  readonly command: Pick<Command<unknown>, "via" | "reason" | "scheduled">;
+}
 
 /** What only a server has opened or read. */
 export interface Serving {
@@ -37,8 +47,19 @@ export interface Feature {
   readonly signInServices?: readonly string[];
   /** Called in the change's transaction just before it is written, with the record that merges, leaves or is erased. */
   readonly before?: Partial<Record<RecordChange, (sql: Sql, recordId: string) => Promise<void>>>;
-  /** SQL that gives a `recordId` and `hasLeft` for each of its votes on whether the records `$1` have left. */
-  readonly votes?: string;
+  /** Follows a command in its transaction, once it is written. `applies` does no I/O, and `run` may write with `writeIn`. */
+  readonly after?: {
+    applies(draft: Draft, command: AfterWrite["command"]): boolean;
+    run(written: AfterWrite): Promise<void>;
+  };
+  /** For an unmerge's warnings: SQL that gives a `code`, a `what` and a `recordId` for each row of the realms `$3` that the records `$1` got after `$2`. */
+  readonly addedSince?: string;
+  /** Whether an internal directory's roles and projects no longer apply to this person, who lives in the external zone. */
+  readonly withholdsGrants?: (reader: Reader, canonicalId: string) => Promise<boolean>;
+  /** Its files in an export, by name: a table with `principal_id`, as `item`, and the SQL of each column. */
+  readonly exports?: Readonly<
+    Record<string, { readonly from: TableName; readonly columns: Readonly<Record<string, string>> }>
+  >;
   /** For a person's version: what the caller may see of its rows, as far as they can change without an event. */
   readonly versioned?: (reader: Reader, canonicalId: string) => Promise<unknown>;
   /** Its sections of a disclosure, by name: SQL whose parameter is the ids of the person's records. */

@@ -11,9 +11,13 @@ export const LEFT = new RegExp(
     "(?!.*[未非不無]).*(退職|退社|離職|退任|免職|解雇)(済み?|者)?(\\s*\\((?!.*(予定|再雇用|取消)).*\\))?|" +
     "死亡|契約(期間)?(満了|終了)|雇止め|削除(済み?)?|(使用|利用|一時)?停止中?|無効)$",
 );
+const LEAVE =
+  "on leave|(parental|maternity|paternity|sick|medical|unpaid) leave|leave of absence|(休職|休業|育休|産休|(育児|介護|産前産後)休業)中?";
+export const ON_LEAVE = new RegExp(`^(${LEAVE})$`);
 export const STAYS = new RegExp(
-  "^(active|enabled|employed|current|on leave|staged|provisioned|recovery|password expired|locked out|" +
-    "member|admin|(primary )?owner|((multi|single) channel )?guest|(在籍|在職|休職|休業|出向|育休|産休)中?|現職|未退職|退職予定|(使用|利用)中|有効)$",
+  `^(${LEAVE}|` +
+    "active|enabled|employed|current|staged|provisioned|recovery|password expired|locked out|" +
+    "member|admin|(primary )?owner|((multi|single) channel )?guest|(在籍|在職|出向)中?|現職|未退職|退職予定|(使用|利用)中|有効)$",
 );
 
 export function wordKey(text: string): string {

@@ -16,7 +16,7 @@ const [names, ruby, unit] = [{}, {}, {}];
 
 const WITHIN = {
   Person:
-    "id ids canonicalId canonical mergedInto records enrolled status active displayName nameReading formerNames posts manager",
+    "id ids canonicalId canonical mergedInto records enrolled status active displayName nameReading formerNames posts manager reports",
   OrgUnit: "id code realmKey name parent ancestors children head from to",
 };
 
@@ -24,7 +24,7 @@ const WITHIN = {
 function select({ name, type }) {
   const named = getNamedType(type);
   const inner = named.name.endsWith("Connection") ? "{ nodes { id } }" : isLeafType(named) ? "" : "{ __typename }";
-  return `${name}${name === "asOf" ? '(at: "2999-01-01T00:00:00Z")' : ""} ${inner}`;
+  return `${name}${{ asOf: '(at: "2999-01-01T00:00:00Z")', attribute: '(key: "desk")' }[name] ?? ""} ${inner}`;
 }
 
 beforeAll(async () => {

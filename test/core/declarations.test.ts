@@ -46,6 +46,7 @@ test("the table of events has each type that the database writes, with its paylo
     "unit { id }",
   );
   await hub.mutate("assignOrgPost", { personId: id, unitId: unit.id, from: "2024-04-01", to: "2025-03-31" }, "changed");
+  await hub.mutate("setPersonAttribute", { personId: id, key: "desk", value: "4" }, "changed");
   await hub.register({ realm: "village-c", links: [link("directory", "ann")] });
   for (const role of ["clerk", "lead"]) {
     writeFileSync(`${hub.wiki}/ann.md`, `---\nperson_id: ann\nroles: [${role}]\n---\n`);

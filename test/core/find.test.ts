@@ -75,7 +75,7 @@ it("keeps no former name of a correction", async () => {
   ]);
 });
 
-it("keeps a staff list's maiden name in the staff's zone, when its row's record is parted from them", async () => {
+it("keeps a staff list's maiden name, and its person, in the staff's zone when its row's record is parted from them", async () => {
   const visitor = await hub.register({ displayName: "Vic", links: [link("email", "vic@example.jp")] });
   await hub.merge(visitor.id, (await hub.register({ realm: "village-c", bond: "internal" })).id);
   const file = join(hub.home, "parted.csv");
@@ -83,7 +83,7 @@ it("keeps a staff list's maiden name in the staff's zone, when its row's record 
   await importFile(hub.acting("import"), file, { source: "other", realm: "village-c", bond: "internal" });
   await hub.mutate("unmergePerson", { personId: visitor.id }, "changed");
   const outsider = await hub.as(["identity:names"], "external");
-  expect([await formerNames(visitor.id), await formerNames(visitor.id, outsider)]).toEqual([["Hidden"], []]);
+  expect([await formerNames(visitor.id), await outsider.person(visitor.id, "id")]).toEqual([["Hidden"], null]);
 });
 
 it.each(["", " ", "%", "_", "\\", "・", "あい 海 x"])("finds nobody for %j", async (text) => {

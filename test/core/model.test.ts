@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { beforeAll, expect, onTestFinished } from "vitest";
 import { slow } from "../support/home.js";
 import { startHub, useHub } from "../support/hub.js";
-import { BONDS, CALLERS, Model, REALMS, STATUSES, stricter } from "../support/model.js";
+import { BONDS, CALLERS, Model, REALMS, STATUSES } from "../support/model.js";
 import { ACCOUNT_KEYS, clientsOf, Driver, LINK_KEYS, openTheVillages } from "../support/model-driver.js";
 
 const hub = useHub();
@@ -167,12 +167,8 @@ class Run {
     const before = this.history.at(-1);
     if (!(await this.step("mergePersons", caller, input)).changed) return;
     await this.step("unmergePerson", caller, { person: this.driver.lastMerged });
-    const butStatus = (one) => one && { ...one, status: one.status === "MERGED", active: null, canonical: null };
     const after = this.history.at(-1);
-    for (const reader of this.readers) expect(after[reader].map(butStatus)).toEqual(before[reader].map(butStatus));
-    for (const [n, { canonical }] of after.internal.entries()) {
-      expect(canonical.status).toBe(stricter(canonical.status, before.internal[n].canonical.status));
-    }
+    for (const reader of this.readers) expect(after[reader]).toEqual(before[reader]);
   }
 
   async checkThePast() {

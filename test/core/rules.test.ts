@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { outranks, statusAfterMerge, stricter } from "../../src/core/rules/merging.js";
+import { outranks, statusAfterMerge } from "../../src/core/rules/merging.js";
 import { filledNames } from "../../src/core/rules/names.js";
 import { promoted } from "../../src/core/rules/promotion.js";
 import { isTrusted } from "../../src/core/rules/trust.js";
@@ -70,5 +70,4 @@ test("a merge keeps a block, and does not choose between active and inactive", (
   ]).toEqual(["blocked", "inactive", "active"]);
   expect(() => after(["active", "blocked"], "active")).toThrow("cannot lift a block");
   expect(() => after(["active", "inactive"])).toThrow("Name the status");
-  expect([stricter("inactive", "active"), stricter("inactive", "blocked")]).toEqual(["inactive", "blocked"]);
 });

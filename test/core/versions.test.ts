@@ -34,6 +34,11 @@ const INPUTS = {
   moveRealm: (personId) => ({ personId, realmKey: "village-c" }),
   changeStatus: (personId) => ({ personId, status: "BLOCKED" }),
   bindService: (personId) => ({ personId, service: "crm", serviceUid: personId }),
+  setPersonAttribute: (personId) => ({ personId, key: "desk", value: "4" }),
+  async releasePersonFact(personId) {
+    await change("setPersonAttribute", INPUTS.setPersonAttribute(personId));
+    return { personId, field: "attribute:desk" };
+  },
   erasePerson: (personId) => ({ personId }),
   mergePersons: async (firstId) => ({ firstId, secondId: await another() }),
   markDistinct: async (firstId) => ({ firstId, secondId: await another() }),

@@ -1,6 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { announceServiceChanges } from "../../src/core/registry/admin.js";
 import { importFile } from "../../src/features/import/import.js";
 import { client, codes, eventTypes, link, PERSON } from "../support/client.js";
 import { audit } from "../support/history.js";
@@ -226,13 +227,13 @@ describe("registries", () => {
     expect(await bot.person(other.id, "servicesToRevoke { service }")).toEqual({ servicesToRevoke: [] });
   });
 
-  it("tell a large realm in batches, and finish at the next start what a stop left", async () => {
+  it("tell a large realm in batches, and finish what a stop left", async () => {
     await hub.mutate("saveRealm", { key: "city", name: "City", zone: "EXTERNAL" }, "changed");
     await hub.owner.sql.query(`insert into identity.identity_hub (principal_id, zone, origin_municipality_id, origin_realm_key,
         origin_issuer, current_municipality_id, current_realm_key, bond_code)
       select gen_random_uuid(), 'external', 'default', 'city', 'test', 'default', 'city', 'linked' from generate_series(1, 2100);
       update identity.realm set services = '{tram}' where key = 'city'`);
-    await hub.cli("show", "line", "nobody");
+    await announceServiceChanges(hub.inner);
     const told = await hub.owner.sql.query(`select count(*)::int as events, count(distinct principal_id)::int as people
       from identity.lineage_event where event_type = 'services_change' and payload ->> 'realmKey' = 'city'`);
     expect(told).toEqual([{ events: 2100, people: 2100 }]);

@@ -27,7 +27,10 @@ const DISCLOSED = {
     ...["enrolledLinks", "link_id"],
     "link_id in (select link_id from identity.identity_external_link where principal_id = any ($1))",
   ],
-  import_row: ["importRows", "name_digest, reading_digest, email_digest, login_digest, family_name, given_name"],
+  statement: ["statements", "source, says ->> 'name', says ->> 'email' as email"],
+  decision: ["decisions", "field, value"],
+  attribute: ["attributes", "key, value"],
+  org_manager: ["managers", "from_day::text"],
   idempotency_key: ["idempotencyKeys", "digest, input_digest"],
   belonging: ["belongings", "item_id, realm_key"],
   person_name: ["names", "display_name, name_reading"],
@@ -87,8 +90,16 @@ test("gives what each table holds on any of the person's records, and names nobo
   const place = { realmKey: "village-c", bondCode: "internal" };
   await enrol(hub.acting("enrol"), { ...place, dryRun: false });
   const file = join(hub.home, "staff.csv");
-  writeFileSync(file, "id,name,reading,email,login\n7,Ruby Lin,りん るびー,ruby@example.com,rlin\n");
-  await importFile(hub.acting("import"), file, { source: "hr", realm: place.realmKey, bond: place.bondCode });
+  writeFileSync(
+    file,
+    "id,name,reading,email,login,boss\n7,Ruby Lin,りん るびー,ruby@example.com,rlin,8\n8,Goro Tsukuda,,,,",
+  );
+  await importFile(hub.acting("import"), file, {
+    source: "hr",
+    realm: place.realmKey,
+    bond: place.bondCode,
+    map: ["manager=boss"],
+  });
   const { id } = await hub.byLink("hr", "7");
 
   const links = [link("line", "U-visit"), link("phone", "090-7777-1234", false), link("slack", "U-ended")];
@@ -122,6 +133,7 @@ test("gives what each table holds on any of the person's records, and names nobo
     status: "INACTIVE",
     reason: "Retires",
   });
+  await hub.mutate("setPersonAttribute", { personId: id, key: "desk", value: "4F-12" });
   const scim = await scimSource(hub, "idp");
   const user = await scim.post("/Users", { userName: "ruby", externalId: "r-1", emails: work("ruby@example.com") });
   await scim.post("/Groups", { displayName: "Buyers", members: [{ value: user.id }] });

@@ -2,7 +2,6 @@ import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
 import { importFile } from "../../src/features/import/import.js";
-import { digestOf } from "../../src/features/import/row-state.js";
 import { client, codes, link } from "../support/client.js";
 import { dumpOf } from "../support/dump.js";
 import { useHub } from "../support/hub.js";
@@ -103,7 +102,7 @@ test("forgets an imported row, which a later import takes for a new person", asy
   const both = `${colleague}S-1,${values.join(",")}\n`;
   await load(both);
   const { id } = await hub.byLink("hr", "S-1");
-  const traces = ["S-1", ...values, ...values.map(digestOf)];
+  const traces = ["S-1", ...values];
   const tracesLeft = async () => {
     const dump = await dumpOf(hub.owner);
     return traces.filter((trace) => dump.includes(trace));
@@ -113,7 +112,7 @@ test("forgets an imported row, which a later import takes for a new person", asy
   await erase(id, { force: true });
   expect(await load(colleague, { complete: true })).toMatchObject({ created: 0, updated: 0, unchanged: 1, errors: [] });
   expect(await tracesLeft()).toEqual([]);
-  expect(await hub.owner.sql.query("select from identity.import_row")).toHaveLength(1);
+  expect(await hub.owner.sql.query("select from identity.statement")).toHaveLength(1);
 
   const erased = await hub.person(id);
   expect(await load(both)).toMatchObject({ created: 1, updated: 0, unchanged: 1, warnings: [], errors: [] });

@@ -14,7 +14,8 @@ async function read(content, flags = {}) {
   const path = content.includes("\n") ? join(folder, "staff") : `test/fixtures/field/${content}`;
   if (content.includes("\n")) writeFileSync(path, content);
   const list = await readStaffList(path, readOptions(flags));
-  return { ...list, first: list.rows[0], said: list.warnings.map(({ message }) => message).join("\n") };
+  const { attributes: _, ...first } = list.rows[0] ?? {};
+  return { ...list, first, said: list.warnings.map(({ message }) => message).join("\n") };
 }
 
 describe("cells that say nothing", () => {
@@ -74,12 +75,10 @@ describe("leavers", () => {
   });
 
   test.each(["Offboarded", "離職フラグ", "End Date"])(
-    "the column %s is named in a warning until it is explained",
+    "the column %s stops the run until it is explained",
     async (header) => {
       const text = `id,name,${header}\nE1,A,2026-03-31\nE2,B,`;
-      expect((await read(text)).warnings).toMatchObject([
-        { column: header, message: expect.stringContaining("--left-when") },
-      ]);
+      await expect(read(text)).rejects.toThrow(`--map "leaves=${header}"`);
       const { rows, said } = await read(text, { leftWhen: [`${header}=*`] });
       expect([rows.map((row) => row.left), said]).toEqual([[true, false], ""]);
     },

@@ -34,6 +34,7 @@ test("takes the usual columns and no others", () => {
     email: "ren.takagi@example.jp",
     login: "ren.takagi",
     left: false,
+    attributes: { on_leave: null },
     units: [expect.any(Array)],
   });
   expect(clean[0].units).toEqual([["企画部"]]);
@@ -80,7 +81,15 @@ test.each([
 test("a name in two columns, two flags, and --map", async () => {
   const text = "No,姓,名,メール,削除フラグ,使用停止フラグ\n7,森川,葵,a@example.jp,,1\n";
   expect((await read(text, { map: ["id=no", "email="] })).rows).toEqual([
-    { row: 2, id: "7", name: "森川 葵", familyName: "森川", givenName: "葵", left: true },
+    {
+      row: 2,
+      id: "7",
+      name: "森川 葵",
+      familyName: "森川",
+      givenName: "葵",
+      left: true,
+      attributes: { on_leave: null },
+    },
   ]);
 });
 
@@ -143,11 +152,13 @@ test.each([
 test("a mapped column of those who are active keeps its sense, and a mapped status takes 1 for a leaver", async () => {
   const text = "id,Active,状態\n1,yes,1";
   for (const [header, left] of Object.entries({ Active: false, 状態: true }))
-    expect((await read(text, { map: [`left=${header}`] })).rows[0].left).toBe(left);
+    expect(
+      (await read(text, { map: [`left=${header}`], ignore: ["Active", "状態"].filter((one) => one !== header) }))
+        .rows[0].left,
+    ).toBe(left);
 });
 
 test.each([
-  ["id,name,End Date\n1,A,2024-03-31", 1, "leaving date"],
   ["id,name\n1,?田", 2, "UTF-8"],
   [Buffer.from("id,name\n1,Renée Dupont", "latin1"), 2, "--encoding"],
 ])("%s is read with a warning", async (content, row, cause) => {

@@ -95,7 +95,7 @@ describe("a date", () => {
     ]);
     await load(file, { dateOrder: "mdy" });
     expect(await isActive("2")).toBe(false);
-    await load([...file, "3,Kai,25/04/2027"]);
+    await load([...file, "3,Kai,25/04/2027"], { dateOrder: "dmy" });
     expect(await toCome("2")).toEqual([{ at: "2027-04-03T15:00:00.000Z", status: "INACTIVE" }]);
   });
 });
@@ -127,6 +127,8 @@ describe("units and posts", () => {
     await load(["id,name,unit,unit code", "1,Aoi,HQ/Dev,D1", "2,Ren,HQ/Dev,D1"]);
     const next = ["id,name,unit,unit code", "1,Aoi,HQ/Product/Engineering,D1", "2,Ren,HQ/Product,P1"];
     expect((await load(next, { dryRun: true })).changes).toMatchObject([
+      { field: "unit", from: null, to: "HQ/Product" },
+      { field: "unit", from: "HQ/Dev", to: "HQ/Product/Engineering" },
       { row: 3, field: "posts", from: "Engineering", to: "Product" },
     ]);
     expect(await load(next)).toMatchObject({ updated: 1 });
@@ -141,17 +143,17 @@ describe("units and posts", () => {
     ]);
   });
 
-  it("leave a clerk's primary post in place, and end when the row leaves", async () => {
+  it("leave a clerk's primary post in place, and it ends when the row leaves", async () => {
     const file = (left) => ["id,name,unit,left", `1,Aoi,Dev,${left}`, "2,Ren,Sales,"];
     await load(file(""));
     const { id: unitId } = await hub.ask(`{ orgUnit(realmKey: "${realm}", code: "Sales") { id } }`);
     await hub.mutate("assignOrgPost", { personId: (await row("1", "id")).id, unitId, head: true }, "changed");
     await load(file(""));
     expect(await load(file(""))).toMatchObject({ updated: 0 });
-    expect(await postsOf("1")).toEqual(["Sales null primary 2027-03-10..null", "Dev null also 2027-03-10..null"]);
+    expect(await postsOf("1")).toEqual(["Sales null primary 2027-03-10..null"]);
     await goTo("2027-03-20");
     await load(file("1"));
-    expect(await postsOf("1", "2027-03-19")).toContain("Dev null also 2027-03-10..2027-03-19");
+    expect(await postsOf("1", "2027-03-19")).toEqual(["Sales null primary 2027-03-10..2027-03-19"]);
     expect(await row("2", "manager { id }")).toEqual({ manager: null });
   });
 });
@@ -221,10 +223,10 @@ describe("joined and leaves", () => {
     expect(await row("2", "status")).toEqual({ status: "BLOCKED" });
   });
 
-  it("are one source's vote, which another's can outweigh", async () => {
+  it("end one job, and not a person who has another", async () => {
     const email = `${source}@example.jp`;
     await load(["id,email,leaves", `1,${email},2027/3/31`]);
-    await load(["id,email,left", `1,${email},`], { source: `${source}-other` });
+    await load(["id,email,left", `1,${email},`], { source: `${source}-other`, independent: true });
     await goTo("2027-04-01");
     expect([await isActive("1"), await toCome("1")]).toEqual([true, []]);
   });

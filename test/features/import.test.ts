@@ -71,12 +71,12 @@ describe("emails", () => {
     expect(await hub.byLink("email", "desk@example.jp")).toEqual(holder);
   });
 
-  test("join a row to someone, who is promoted once and keeps their name", async () => {
+  test("join a row to someone, who is promoted once and takes its name", async () => {
     const { id } = await hub.register({ displayName: "Aoi", links: [link("email", "hired@example.jp")] });
     expect(counts(await load("hire", ["1,Other,hired@example.jp,aoi"]))).toEqual([0, 1, 0]);
     expect(await hub.byLink("hire", "1")).toMatchObject({
       id,
-      displayName: "Aoi",
+      displayName: "Other",
       realm: { key: "village-c" },
       bond: { code: "internal" },
     });

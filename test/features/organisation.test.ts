@@ -326,7 +326,7 @@ describe("the manager", () => {
       return count;
     }
     const few = await countFor(people.slice(0, 1));
-    expect(few).toBe(4);
+    expect(few).toBe(3);
     expect(await countFor(Array.from({ length: 1000 }, (_, n) => people[n % 16]))).toBe(few);
   });
 });
@@ -465,16 +465,15 @@ describe.each([
   });
 });
 
-test("a member who moves to the internal zone keeps their post, out of an external key's sight", async () => {
+test("a member who moves to the internal zone loses their post, out of an external key's sight", async () => {
   const unit = await open("Desk", null, { realmKey: "village-a" });
   const [id, shop] = [await hireInto(unit, { to: EVE }), await hub.as(["identity:list"], "external")];
   expect(await membersOf(unit, "", shop)).toEqual([id]);
   await hub.mutate("moveRealm", { personId: id, realmKey: "village-c" });
-  expect([await membersOf(unit, "", shop), await membersOf(unit)]).toEqual([[], [id]]);
+  expect([await membersOf(unit, "", shop), await membersOf(unit)]).toEqual([[], []]);
   const after = await shop.ask("{ lineageFeedHead }");
   setClock(APRIL);
   await applyDue(hub.inner);
-  await expect.poll(() => postEvents(id)).toContain(`post_end ${EVE}`);
   const feed = await shop.ask(`{ lineageFeed(after: "${after}") { nodes { personId } } }`);
   expect(feed.nodes).not.toContainEqual({ personId: id });
 });

@@ -177,8 +177,8 @@ test("a merge and an unmerge change nothing that the client reads, and its chang
   expect(await statusOf(a)).toBe("INACTIVE");
 });
 
-test("two sources share a person, who leaves when both say so, and each reads its own", async () => {
-  const second = await scimSource(hub, "second");
+test("two jobs share a person, who leaves when both have ended, and each reads its own", async () => {
+  const second = await scimSource(hub, "second", { independent: true });
   const email = address();
   const user = await hire(email, { title: "Ours" });
   const group = await groupOf([user]);

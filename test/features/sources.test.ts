@@ -44,6 +44,7 @@ describe("a saved source", () => {
       missing: 1,
       warnings: [],
       errors: [],
+      unread: [],
     });
     expect((await hub.cli("source", "show", "HR")).stdout).toMatch(
       /--map "id=Code"\n {2}--left-when "State=gone"\n {2}--strict\nRuns: 2.*\n.*cli:import {2}sha256:\w{64} {2}2 created.*\n.*1 updated, 0 unchanged, 1 missing\n$/,
@@ -55,8 +56,7 @@ describe("a saved source", () => {
     expect(changes).toContainEqual({ row: 2, personId: null, field: "name", from: null, to: "Aoi" });
     await expect(showSource(hub.acting("source"), "layout")).rejects.toThrow("No source");
     await load("layout", ["Code,name", "E1,Aoi"], { ...STAFF, map: ["id=Code"] });
-    const report = await load("layout", ["id,name", "E1,Aoi"], { ...STAFF, strict: false });
-    expect([report.unchanged, said(report)]).toEqual([1, expect.stringContaining('ids were in "Code"')]);
+    expect(await load("layout", ["Code,name", "E1,Aoi"], STAFF)).toMatchObject({ unchanged: 1, warnings: [] });
   });
 
   test("that was added by hand is strict", async () => {
@@ -106,17 +106,17 @@ test("--complete deactivates the missing, is braked, and is taken back by the ea
   expect(await statusOf("whole", "E5")).toBe("ACTIVE");
 });
 
-test("a source with no leaver column has no vote, and sources that disagree are both named", async () => {
-  const row = (left) => ["id,email,left", `E1,votes@example.jp,${left}`];
+test("a source with no leaver column has no word on leaving, and sources that disagree are both named", async () => {
+  const row = (left) => ["id,email,left", `E1,jobs@example.jp,${left}`];
   await load("payroll", row(0), STAFF);
-  await load("badges", row(0), STAFF);
-  await load("chat", ["id,email", "E1,votes@example.jp"], STAFF);
+  await load("badges", row(0), { ...STAFF, independent: true });
+  await load("chat", ["id,email", "E1,jobs@example.jp"], STAFF);
   for (const _ of [1, 2])
     expect(said(await load("payroll", row(1)))).toMatch(/is active: payroll says .* left, but badges has/);
-  await load("badges", ["id,email", "E1,votes@example.jp"]);
+  await load("badges", row(1));
   expect(await statusOf("chat", "E1")).toBe("INACTIVE");
-  await load("payroll", ["id,email,left", "E1,votes@example.jp,#REF!"]);
-  await load("payroll", ["id,email", "E1,votes@example.jp"]);
+  await load("payroll", ["id,email,left", "E1,jobs@example.jp,#REF!"]);
+  await load("payroll", ["id,email", "E1,jobs@example.jp"]);
   expect(await statusOf("chat", "E1")).toBe("INACTIVE");
   await load("payroll", row(0));
   expect(await statusOf("chat", "E1")).toBe("ACTIVE");
@@ -238,7 +238,7 @@ test("an erased person's row is skipped, until a complete list lacks it or is fo
 test("so is one whose id was stored with an apostrophe", async () => {
   const { id } = await hub.register({ ...STAFF, links: [link("quoted", "'0001")] });
   await hub.owner.sql.query(
-    "insert into identity.import_row (link_id, zone, principal_id) select link_id, zone, principal_id from identity.identity_external_link where provider = 'quoted'",
+    "insert into identity.statement (link_id, zone, principal_id, source, says) select link_id, zone, principal_id, provider, '{}' from identity.identity_external_link where provider = 'quoted'",
   );
   await hub.mutate("erasePerson", { personId: id });
   expect(said(await load("quoted", ["id,name", "'0001,Aoi"], STAFF))).toContain("was erased");

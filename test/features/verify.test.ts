@@ -96,7 +96,7 @@ describe("verify", () => {
     ["a side", /mark against \S+ has no event/, "insert into identity.distinct_pair values (least(@hired, @parted)::uuid, 'ffffffff-ffff-4fff-8fff-ffffffffffff')"],
     ["erased", /service_binding holds its data/, `update identity.service_binding set service_uid = 'hana' ${where("erased")}`],
     ["erased", /holds the reason/, "insert into identity.lineage_reason values (@erased, 1, 'external', 'Hana')"],
-    ["erased", /import_row holds its data/, "insert into identity.import_row (link_id, zone, principal_id, has_left, name_digest) values (@erased, 'external', @erased, false, 'x')"],
+    ["erased", /statement holds its data/, "insert into identity.statement (link_id, zone, principal_id, source, says) values (@erased, 'external', @erased, 'hr', '{}')"],
     ["plain", /event 1 is missing from the feed/, `delete from identity.feed ${where("plain")}`],
     ["plain", /event 1 is in the feed more than once/, `insert into identity.feed_queue select -position, event_id, principal_id, seq, zone from identity.feed ${where("plain")}`],
     ["the database", /positions in the feed have a gap/, "delete from identity.feed where position = 1"],

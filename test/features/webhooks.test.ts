@@ -7,7 +7,7 @@ import { text } from "node:stream/consumers";
 import { setTimeout } from "node:timers/promises";
 import { Webhook } from "standardwebhooks";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
-import { FEATURES, openStorage } from "../../src/app.js";
+import { openStorage } from "../../src/app.js";
 import { createKey, revokeKey, rotateKey } from "../../src/core/access/keys.js";
 import { startJobs } from "../../src/core/jobs.js";
 import { backUp } from "../../src/features/backup/backup.js";

@@ -58,7 +58,17 @@ describe.each([1, 2].flatMap((format) => KINDS.map((kind) => [format, kind])))("
 
   async function expectSameAnswers({ url }) {
     expect(await askEverything(url, keys, cursor)).toEqual(answers);
-    if (format >= 2) expect(await askSinceFormat2(url, keys, recorded.recordedAt)).toEqual(recorded.laterAnswers);
+    // Different people's changes of one instant have no order.
+    const unordered = (all) =>
+      JSON.parse(JSON.stringify(all), (key, value) =>
+        key === "scheduledPersonChanges" && value
+          ? value.nodes.sort((a, b) => (a.at + a.id < b.at + b.id ? -1 : 1))
+          : value,
+      );
+    if (format >= 2)
+      expect(unordered(await askSinceFormat2(url, keys, recorded.recordedAt))).toEqual(
+        unordered(recorded.laterAnswers),
+      );
   }
 
   function load(text, ...flags) {

@@ -23,7 +23,7 @@ function refuse(code) {
   throw new Refused(code);
 }
 
-export const stricter = (a, b) => STATUSES[Math.max(STATUSES.indexOf(a), STATUSES.indexOf(b))];
+const stricter = (a, b) => STATUSES[Math.max(STATUSES.indexOf(a), STATUSES.indexOf(b))];
 const zoneOf = (record) => REALMS[record.realm];
 const sees = (caller, zone) => caller.clearance === "internal" || zone === "external";
 const owns = (caller, realm) => caller.realms?.includes(realm) ?? true;
@@ -302,6 +302,23 @@ export class Model {
     return outcome(record, live.length > 0);
   }
 
+  /** Notes the change, with its `cause`: a merge or a decision. */
+  setStatus(record, status, cause = {}) {
+    if (status !== record.status)
+      record.statuses = [...(record.statuses ?? []), { from: record.status, at: this.tick(), ...cause }];
+    record.status = status;
+  }
+
+  tick() {
+    this.time = (this.time ?? 0) + 1;
+    return this.time;
+  }
+
+  /** Its status without the latest changes that only an undone merge made. */
+  ownStatus({ status, statuses = [] }) {
+    return statuses[statuses.findLastIndex(({ merge }) => !merge?.isUndone) + 1]?.from ?? status;
+  }
+
   set(root, field, value) {
     if (root[field] === value) return outcome(root, false);
     if (root.erased) refuse("PERSON_ERASED");
@@ -309,8 +326,8 @@ export class Model {
       this.leave(root, value);
       root.knownTo.push(value);
     }
-    root[field] = value;
-    if (field === "status") root.revivedBy = null;
+    if (field === "status") this.setStatus(root, value, { byHand: true });
+    else root[field] = value;
     return outcome(root, true);
   }
 
@@ -409,11 +426,10 @@ export class Model {
   mergePersons(caller, input) {
     const { kept, merged, result, warnings } = this.planMerge(caller, input);
     if (!merged) return outcome(kept, false);
-    if (kept.status !== result) kept.revivedBy = result === "ACTIVE" ? merged : null;
-    kept.status = result;
+    merged.merge = { realm: kept.realm, zone: zoneOf(kept), at: this.tick() };
+    this.setStatus(kept, result, { merge: merged.merge });
     this.leave(merged, kept.realm);
     merged.parent = kept;
-    merged.merge = { realm: kept.realm, zone: zoneOf(kept) };
     return outcome(kept, true, warnings);
   }
 
@@ -423,8 +439,20 @@ export class Model {
     if (!parent) return outcome(record, false);
     const root = rootOf(record);
     allow(!caller.realms || (owns(caller, record.merge.realm) && sees(caller, record.merge.zone)));
-    const fallsBack = parent === root && parent.revivedBy === record;
-    if (fallsBack || stricter(record.status, root.status) !== root.status) this.checkMaySetStatus(caller, root);
+    const since = (one) => (one.parent ? Math.max(one.merge.at, since(one.parent)) : 0);
+    const decided = root.statuses?.findLast(({ byHand, at }) => byHand && at > since(record));
+    const own = decided
+      ? (root.statuses[root.statuses.indexOf(decided) + 1]?.from ?? root.status)
+      : this.ownStatus(record);
+    const blockedByOthers = this.groupOf(root).some(
+      (one) => one !== root && one.status === "BLOCKED" && !isUnder(one, record),
+    );
+    const undone = root.statuses?.map((one) =>
+      one.merge === record.merge ? { ...one, merge: { isUndone: true } } : one,
+    );
+    const kept =
+      root.status === "BLOCKED" && blockedByOthers ? "BLOCKED" : this.ownStatus({ ...root, statuses: undone });
+    if (own !== root.status || kept !== root.status) this.checkMaySetStatus(caller, root);
     const whileOne = this.additions.filter(
       ({ realm, zone, along }) =>
         along.includes(record) && along.includes(parent) && sees(caller, zone) && owns(caller, realm),
@@ -441,11 +469,9 @@ export class Model {
       addition.along = addition.along.filter((other) => isUnder(other, record) === leaves);
     }
     record.parent = null;
-    record.status = stricter(record.status, root.status);
-    if (parent.revivedBy === record) {
-      parent.status = stricter(parent.status, "INACTIVE");
-      parent.revivedBy = null;
-    }
+    record.merge.isUndone = true;
+    this.setStatus(record, own);
+    this.setStatus(root, kept);
     return outcome(record, true, warnings);
   }
 

@@ -23,6 +23,7 @@ const actName = wordsFor({
   read_history: ["Read history", "履歴を閲覧"],
   reads_lost: ["Some reads were not logged", "記録できなかった閲覧"],
   run_create: ["Imported a staff list", "名簿を取り込み"],
+  run_undo: ["Undid an import", "取り込みを元に戻す"],
   unit_save: ["Saved a unit", "組織を保存"],
   change_cancel: ["Called off a change", "予定を取り消し"],
   backup: ["Took a backup", "バックアップを取得"],

@@ -133,6 +133,8 @@ export class HistoryView {
         return `${this.rowTexts.get(payload.linkId)}: ${payload.realmKey}`;
       case "services_change":
         return `${payload.realmKey}: added [${payload.added}], removed [${payload.removed}]`;
+      case "attribute_change":
+        return `${payload.realmKey}: ${payload.keys}`;
       case "departed":
         return "from the external zone";
       case "arrived":

@@ -57,7 +57,7 @@ function describe({ row, column, message }: Finding): string {
 function changeLines(changes: readonly Change[]): string[] {
   const byRow = new Map<string, string[]>();
   for (const { row, personId, field, from, to } of changes) {
-    const who = `${row === null ? "missing" : `row ${row}`}, ${personId ?? "new"}`;
+    const who = field === "unit" ? "units" : `${row === null ? "missing" : `row ${row}`}, ${personId ?? "new"}`;
     byRow.set(who, [...(byRow.get(who) ?? []), `${field} ${from ?? "(none)"} → ${to ?? "(none)"}`]);
   }
   return [...byRow].map(([who, fields]) => `${who}: ${fields.join("; ")}`);
@@ -94,7 +94,11 @@ export function addImportCommands(program: Command): void {
     .option("--same-person <id>", "this known id's new name is the same person's (repeatable)", repeatable)
     .option("--force", "pass a brake, this once", false)
     .option("--dry-run", "show each change, and write nothing", false)
-    .option("--json", "print {created, updated, unchanged, missing, warnings, errors}, and in a dry run changes", false)
+    .option(
+      "--json",
+      "print {created, updated, unchanged, missing, unread, warnings, errors}, and in a dry run changes",
+      false,
+    )
     .action(async (file: string, options: Options) => {
       const report = await runImport(file, options);
       if (options.json) print(JSON.stringify(report));

@@ -1,6 +1,6 @@
 // Scheduled changes, as lines for a terminal.
 import { Reader } from "../../core/read/reader.js";
-import { listChanges, type ScheduledChange } from "../../features/schedule/index.js";
+import { inWords, listChanges, type ScheduledChange } from "../../features/schedule/index.js";
 import { limits } from "../../kernel/limits.js";
 import { everyPage } from "../../kernel/paging.js";
 import { nameOf } from "./history-view.js";
@@ -9,9 +9,8 @@ import { aligned } from "./table.js";
 
 /** When it is due, in the hub's time zone, and what it does. */
 export function changeCells({ hub }: Reader, change: ScheduledChange): [when: string, what: string] {
-  const { at, status, realmKey, bondCode, source, failure } = change;
-  const parts = [status && `status ${status}`, realmKey && `realm ${realmKey}`, bondCode && `bond ${bondCode}`];
-  const what = [...parts, source && `imported from ${source}`].filter(Boolean).join(", ");
+  const { at, source, failure } = change;
+  const what = [inWords(change), source && `imported from ${source}`].filter(Boolean).join(", ");
   return [
     hub.clock.localTime(at).replace(/T(.*)\.\d+/, " $1 "),
     failure ? `${what}. Failed with ${failure.code}: ${failure.message}` : what,

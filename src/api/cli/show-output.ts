@@ -6,6 +6,7 @@ import { Reader } from "../../core/read/reader.js";
 import { getRealm } from "../../core/registry/registry.js";
 import { managerOf } from "../../features/organisation/index.js";
 import { changesOf } from "../../features/schedule/index.js";
+import { factsOf, type PersonFact } from "../../features/statements/index.js";
 import { drawSections, type History, HistoryView, nameOf, partiesOf, time } from "./history-view.js";
 import { getNamedPerson } from "./named-person.js";
 import { drawPosts, postEventTexts } from "./organisation-output.js";
@@ -49,10 +50,18 @@ async function loadHistory(reader: Reader, person: Person): Promise<History> {
   return { records, links, bindings, events, eventTexts, others: others.filter((other) => other !== null) };
 }
 
+function factCells({ field, value, source, statements }: PersonFact): string[] {
+  const others = statements
+    .filter((one) => one.value !== value)
+    .map((one) => `${one.source} says ${one.value ?? "(none)"}`);
+  return [field, value ?? "(none)", [source ?? "by hand", ...others].join("; ")];
+}
+
 async function drawDetails(reader: Reader, person: Person): Promise<string[]> {
   const changes = await changesOf(reader, person);
   return [
     ...drawSections({
+      "Who has the say": aligned((await factsOf(reader, person)).map(factCells)),
       Posts: await drawPosts(reader, person),
       "Scheduled changes": aligned(changes.map((change) => changeCells(reader, change))),
     }),

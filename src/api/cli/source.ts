@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
 import { FIELDS, type Source, type SourceFlags } from "../../features/import/index.js";
-import { EXISTING, print, tell, withStorage } from "./run.js";
+import { EXISTING, print, tell, withHub, withStorage } from "./run.js";
 
 const sources = (): Promise<typeof import("../../features/import/index.js")> =>
   import("../../features/import/index.js");
@@ -21,6 +21,11 @@ export function withSourceOptions(command: Command): Command {
       repeatable,
     )
     .option("--active-when <header=words>", "those that mean they have not (repeatable)", repeatable)
+    .option("--attribute <key=header>", "keep a column as text, such as cost_centre (repeatable)", repeatable)
+    .option("--head-when <header=words>", "a row with one of these words heads its unit")
+    .option("--ignore <header>", "a column that is not needed (repeatable)", repeatable)
+    .option("--independent", "the source is a job of its own, as for a sister company")
+    .option("--no-independent", "it describes one job with the other sources of its realm and bond")
     .option("--encoding <name>", "a WHATWG label such as shift_jis, windows-1252 or euc-kr")
     .addOption(new Option("--date-order <order>", "how to read 03/04/2027").choices(["dmy", "mdy"]))
     .option("--sheet <name>", "the worksheet, if several hold a list")
@@ -31,7 +36,7 @@ export function withSourceOptions(command: Command): Command {
 }
 
 /** The source as the flags that would give it. */
-function flagsOf({ realmKey, bondCode, returnLeavers, reading }: Source): string[] {
+function flagsOf({ realmKey, bondCode, returnLeavers, independent, reading }: Source): string[] {
   const words = Object.entries(reading.words ?? {}).flatMap(([header, meanings]) =>
     [true, false].flatMap((hasLeft) => {
       const some = Object.keys(meanings).filter((word) => meanings[word] === hasLeft);
@@ -43,6 +48,12 @@ function flagsOf({ realmKey, bondCode, returnLeavers, reading }: Source): string
   );
   const more = [
     ...Object.entries(reading.evidence ?? {}).map((pair) => `--evidence ${JSON.stringify(pair.join("="))}`),
+    ...Object.entries(reading.attributes ?? {}).map(
+      (pair) => pair[1] && `--attribute ${JSON.stringify(pair.join("="))}`,
+    ),
+    reading.headWhen && `--head-when ${JSON.stringify(`${reading.headWhen.header}=${reading.headWhen.words}`)}`,
+    ...(reading.ignore ?? []).map((header) => `--ignore ${JSON.stringify(header)}`),
+    independent && "--independent",
     reading.encoding && `--encoding ${reading.encoding}`,
     reading.sheet && `--sheet ${JSON.stringify(reading.sheet)}`,
     reading.dateOrder && `--date-order ${reading.dateOrder}`,
@@ -68,6 +79,21 @@ export function addSourceCommands(program: Command): void {
       tell(`Saved ${added.name}. Import with: identity-hub import FILE --source ${added.name}`);
     }),
   );
+  source
+    .command("undo <name>")
+    .description("put back what the source said before its latest run")
+    .option("--dry-run", "show each change, and write nothing", false)
+    .action(async (name: string, { dryRun }: { dryRun: boolean }) => {
+      const { undoRun } = await sources();
+      const { runId, changes } = await withHub(
+        "source",
+        (acting) => undoRun(acting, { source: name, dryRun }),
+        EXISTING,
+      );
+      for (const { personId, field, from, to } of changes)
+        print(`${personId ?? "units"}: ${field} ${from ?? "(none)"} → ${to ?? "(none)"}`);
+      print(`${dryRun ? "Dry run: would undo" : "Undid"} the run ${runId}. Changes: ${changes.length}.`);
+    });
   source
     .command("list")
     .description("list the saved sources")

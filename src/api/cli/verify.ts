@@ -1,7 +1,7 @@
 import type { Command } from "commander";
-import type { Acting, Storage } from "../../core/hub.js";
+import type { Acting } from "../../core/hub.js";
 import type { Verdict } from "../../features/verify/index.js";
-import { EXISTING, tell, withStorage } from "./run.js";
+import { EXISTING, tell, withHub } from "./run.js";
 
 /** About a thousand records. */
 const MAX_ON_TERMINAL = 90_000;
@@ -13,15 +13,19 @@ async function verifyCommand({ against }: { against?: string }): Promise<void> {
     if (!process.stdout.isTTY) await new Promise((written) => process.stdout.write(text, written));
     else if (forTerminal.length <= MAX_ON_TERMINAL) forTerminal += text;
   }
-  function check(acting: Acting<Storage>): Promise<Verdict> {
-    return verify(acting, {
+  async function check(acting: Acting): Promise<Verdict> {
+    const { findUnsettled } = await import("../../features/statements/index.js");
+    const unsettled = await findUnsettled(acting);
+    for (const id of unsettled) tell(`Record ${id}: it is not settled, and its next change will mend that.`);
+    const verdict = await verify(acting, {
       against,
       write,
       onFault: ({ id, problem }) => tell(`${id === null ? "Database" : `Record ${id}`}: ${problem}.`),
       onProgress: (count) => tell(`Checked ${count} records so far.`),
     });
+    return { ...verdict, faults: verdict.faults + unsettled.length };
   }
-  const { records, events, faults, seal, earlierSeal } = await withStorage("verify", check, EXISTING);
+  const { records, events, faults, seal, earlierSeal } = await withHub("verify", check, EXISTING);
 
   if (forTerminal.length > MAX_ON_TERMINAL) tell("The checkpoint is too long to show. To keep one: verify > FILE");
   else if (process.stdout.isTTY) process.stdout.write(forTerminal);

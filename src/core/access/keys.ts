@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomBytes, randomUUID } from "node:crypto";
 import type { EntityManager } from "@mikro-orm/postgresql";
 import { instant } from "../../db/sql.js";
 import { digestOf } from "../../kernel/digest.js";
@@ -120,6 +120,7 @@ function insertKey(acting: Acting<Storage>, spec: KeySpec, onlyIfFirst: boolean)
     if ((await em.count<StoredKey>(ENTITY, onlyIfFirst ? {} : { name: spec.name, revokedAt: null })) > 0) return null;
     const key = newSecret();
     await em.insert<StoredKey>(ENTITY, {
+      keyId: randomUUID(),
       name: spec.name,
       digest: digestOf(key),
       scopes: [...spec.scopes],

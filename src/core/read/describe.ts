@@ -25,7 +25,18 @@ export async function sourceOf(reader: Reader, person: Person): Promise<string> 
 /** A record that says its person has left grants nothing, even where the hub still has them as active. */
 export async function grantsOf(reader: Reader, person: Person, kind: "roles" | "projectIds"): Promise<string[]> {
   if (!isActive(person)) return [];
-  return [...new Set((await reader.listings(person)).flatMap((record) => (record.active ? record[kind] : [])))];
+  const grants = [...new Set((await reader.listings(person)).flatMap((record) => (record.active ? record[kind] : [])))];
+  return grants.length > 0 && (await areGrantsWithheld(reader, person)) ? [] : grants;
+}
+
+export async function areGrantsWithheld(reader: Reader, person: Person): Promise<boolean> {
+  const { features, directory } = reader.hub;
+  if (person.listing || directory.zone !== "internal") return false;
+  if ((await reader.registry()).realms.some(({ key, zone }) => key === person.realmKey && zone === "internal"))
+    return false;
+  return (await Promise.all(features.map((feature) => feature.withholdsGrants?.(reader, person.canonicalId)))).includes(
+    true,
+  );
 }
 
 /** Sorted by channel. Within one, the directory's come first and then the hub's, so the newest is last. */

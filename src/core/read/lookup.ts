@@ -16,6 +16,7 @@ import { type HubPerson, type Instant, isActive, type Person, type SettableStatu
 import type { DirectoryRecord } from "../ports/provider.js";
 import type { Snapshot } from "./as-of.js";
 import type { Wanted } from "./brief.js";
+import { areGrantsWithheld } from "./describe.js";
 import { perRequest } from "./per-request.js";
 import type { Reader } from "./reader.js";
 
@@ -193,7 +194,9 @@ export const projectMembers = operation(
     if (id === null || !reader.seesDirectory) return [];
     const records = (await reader.hub.directory.full.members(id)).filter((record) => record.active);
     const persons = await Promise.all(records.map((record) => personOfRecord(reader, record)));
-    const members = persons.filter((person) => person !== null).filter(isActive);
+    const active = persons.filter((person) => person !== null).filter(isActive);
+    const isWithheld = await Promise.all(active.map((person) => areGrantsWithheld(reader, person)));
+    const members = active.filter((_, place) => !isWithheld[place]);
     return [...new Map(members.map((person) => [person.canonicalId, person])).values()];
   },
 );

@@ -6,7 +6,7 @@ import { spellingsOf } from "../../kernel/spelling.js";
 import type { DirectoryRecord } from "../ports/provider.js";
 import type { Reader } from "./reader.js";
 import { rowsOf, shownName } from "./sql.js";
-import { inRealms, type Visible } from "./visibility.js";
+import { inRealms, type ReadableTable, type Visible } from "./visibility.js";
 
 /** Whether the row `x` of person_name has the name that the caller is shown for the row `canonical`. */
 export function isShownName(visible: Visible): string {
@@ -48,7 +48,7 @@ export function identifierValues({ hub }: Reader, text: string): (string | null)
 
 /** The canonical ids of those who hold a text as a whole identifier. The parameters are for `identifierValues`. */
 export function identified(visible: Visible, [whole, uuid, ...inNormalForm]: readonly string[]): string {
-  const holders = (table: string, key: string, test = "true"): string =>
+  const holders = (table: ReadableTable<Visible>, key: string, test = "true"): string =>
     `select member.canonical_id from ${rowsOf(visible, table, "x", key)},
        ${rowsOf(visible, "principal", "member", "member.principal_id = x.principal_id")} where ${test}`;
   const normal = FAMILIES.map(

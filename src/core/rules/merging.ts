@@ -1,5 +1,5 @@
 import { Refusal } from "../../kernel/errors.js";
-import type { SettableStatus, Status } from "../model.js";
+import type { SettableStatus } from "../model.js";
 import { getBondKind, type Registry } from "../registry/registry.js";
 import type { RecordState } from "../write/state.js";
 
@@ -32,10 +32,4 @@ export function statusAfterMerge(
   if (statuses.size === 1) return statuses.has("active") ? "active" : "inactive";
   const message = "One is active and the other inactive. Name the status that results.";
   throw new Refusal("STATUS_CONFLICT", message, ["status"], ids);
-}
-
-const LAXEST_FIRST: readonly Status[] = ["active", "inactive", "blocked"];
-
-export function stricter(first: Status, second: Status): Status {
-  return LAXEST_FIRST.indexOf(first) > LAXEST_FIRST.indexOf(second) ? first : second;
 }

@@ -36,6 +36,8 @@ export class Changes {
   readonly erasures: { readonly id: string; readonly reason: string | null }[] = [];
   /** Records about which the command saves rows of its own. Naming one here has its person locked. */
   readonly annotated: string[] = [];
+  /** What the command has decided, that a record's own columns do not show. It is for the features that follow the write. */
+  readonly byHand: { readonly recordId: string; readonly fact: string; readonly of?: string }[] = [];
 
   get count(): number {
     return Object.values(this).reduce((sum, kind) => sum + (kind.size ?? kind.length), 0);

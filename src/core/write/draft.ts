@@ -7,14 +7,7 @@ import { parsePersonId } from "../../kernel/person-id.js";
 import type { Caller } from "../access/caller.js";
 import type { Hub } from "../hub.js";
 import { DIRECTORY_PROVIDER } from "../join.js";
-import {
-  type BindingStatus,
-  isLiveVerified,
-  type Names,
-  type SettableStatus,
-  type Trust,
-  type Zone,
-} from "../model.js";
+import type { BindingStatus, Names, SettableStatus, Trust, Zone } from "../model.js";
 import type { Place } from "../registry/registry.js";
 import { getBondKind, getRealm, type Registry } from "../registry/registry.js";
 import { sameNames } from "../rules/names.js";
@@ -22,6 +15,7 @@ import { checkNotOwnStatus } from "../rules/own-status.js";
 import { reaches, seesDirectory } from "../rules/trust.js";
 import { checkMaxBond, checkMaySetStatus, checkOwnRealm, checkResident, realmToActFor } from "../rules/villages.js";
 import { Changes } from "./changes.js";
+import { Lookups } from "./lookups.js";
 import { noSuchPerson, personErased, tooMany } from "./refusals.js";
 import {
   type BindingState,
@@ -34,12 +28,7 @@ import {
   type PersonState,
   type RecordState,
   type Target,
-  type UsedKey,
 } from "./state.js";
-
-export interface LinkHolder extends Target {
-  readonly link: LinkState;
-}
 
 type RecordValues = Partial<Pick<RecordState, "status" | "mergedIntoId" | "realmKey" | "bondCode" | keyof Names>>;
 
@@ -53,25 +42,14 @@ function newId(): string {
   return randomUUID().toLowerCase();
 }
 
-function copyOf(person: PersonState): PersonState {
-  const records = person.records.map((record) => ({ ...record }));
-  const canonical = records[person.records.indexOf(person.canonical)] as RecordState;
-  const [links, bindings] = [person.links.map((link) => ({ ...link })), person.bindings.map((one) => ({ ...one }))];
-  return { ...person, canonical, records, links, bindings };
-}
-
 /** The names that a caller with this zone's clearance reads, whoever is writing. */
 function namesIn(zone: Zone, { canonical, records }: PersonState): Names {
   const named = [canonical, ...records].find((one) => one.displayName !== null && reaches(zone, one.zone)) ?? canonical;
   return { displayName: named.displayName, nameReading: named.nameReading };
 }
 
-export class Draft {
+export class Draft extends Lookups {
   readonly changes = new Changes();
-  /** Everyone whom the decision has looked at, by the id of each record. They are locked if it changes anything. */
-  readonly persons = new Map<string, PersonState>();
-  /** Each identifier and idempotency key that it has looked at, with the record that holds it now. */
-  readonly claims = new Map<string, string | null>();
   readonly registry: Registry;
   readonly directoryZone: Zone;
   readonly seesDirectory: boolean;
@@ -80,9 +58,10 @@ export class Draft {
 
   constructor(
     private readonly hub: Pick<Hub, "directory" | "settings">,
-    readonly loaded: Loaded,
+    loaded: Loaded,
     readonly caller: Caller,
   ) {
+    super(loaded);
     this.registry = loaded.registry;
     this.directoryZone = hub.directory.zone;
     this.seesDirectory = seesDirectory(caller, this.directoryZone);
@@ -94,18 +73,6 @@ export class Draft {
     if (!caller.realmKeys) return caller.clearance;
     const isOuter = getRealm(registry, realmKey).zone === "external";
     return isOuter || localTo || channel === this.hub.settings.oidc?.provider ? "confined" : caller.clearance;
-  }
-
-  /** A loaded record, whatever the caller may see. */
-  find(recordId: string | null | undefined): Target | null {
-    const stored = this.loaded.persons.get(recordId ?? "");
-    if (stored && !this.persons.has(stored.canonical.id)) {
-      const copy = copyOf(stored);
-      for (const { id } of copy.records) this.persons.set(id, copy);
-    }
-    const person = this.persons.get(recordId ?? "");
-    const record = person?.records.find(({ id }) => id === recordId);
-    return person && record ? { person, record } : null;
   }
 
   /** The person behind an id that the caller gave in `field`. */
@@ -127,43 +94,6 @@ export class Draft {
     const target = this.getEvenErased(id, field);
     if (target.person.canonical.erased) throw personErased(field);
     return target;
-  }
-
-  /** Who holds a link that is live, and verified for everyone. The command's concerns must name it, as they must an account or a key. */
-  linkHolder({ channel, externalId }: ChannelHandle): LinkHolder | null {
-    const target = this.holder(claimKey("link", channel, externalId));
-    const link = target?.person.links.find(
-      (one) => one.externalId === externalId && one.provider === channel && isLiveVerified(one) && !one.local,
-    );
-    return target && link ? { ...target, link } : null;
-  }
-
-  /** Everyone who had it as a live local link when they were loaded. */
-  localHolders({ channel, externalId }: ChannelHandle): LinkHolder[] {
-    const key = claimKey("link", channel, externalId);
-    // Two commands that each add one must not share a commit.
-    this.holder(key);
-    return (this.loaded.localHolders.get(key) ?? []).flatMap((recordId) => {
-      const target = this.find(recordId) as Target;
-      const same = target.person.links.filter((one) => one.externalId === externalId && one.provider === channel);
-      return same.flatMap((link) =>
-        link.local && link.personId === recordId && !link.endedAt ? { ...target, link } : [],
-      );
-    });
-  }
-
-  accountHolder({ channel, externalId }: ChannelHandle): (Target & { readonly binding: BindingState }) | null {
-    const target = this.holder(claimKey("account", channel, externalId));
-    const binding = target?.person.bindings.find(
-      (one) => one.serviceUid === externalId && one.service === channel && one.status !== "revoked",
-    );
-    return target && binding ? { ...target, binding } : null;
-  }
-
-  usedKey(digest: string): UsedKey | null {
-    const used = this.loaded.keys.get(digest) ?? null;
-    this.claims.set(digest, used?.recordId ?? null);
-    return used;
   }
 
   create({ realm, bond }: Place, origin: NewOrigin, names: Names, status: SettableStatus = "active"): Target {
@@ -328,11 +258,6 @@ export class Draft {
     const link = { channel: DIRECTORY_PROVIDER, externalId: join.directoryId, verified: true };
     this.changes.joins.set(this.attach(person, join.recordId, link, "internal"), person);
     return true;
-  }
-
-  private holder(key: string): Target | null {
-    if (!this.claims.has(key)) this.claims.set(key, this.loaded.holders.get(key) ?? null);
-    return this.find(this.claims.get(key));
   }
 
   private attach(person: PersonState, personId: string, link: NewLink, clearance: Trust): LinkState {

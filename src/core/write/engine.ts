@@ -12,6 +12,7 @@ import { describeFault } from "../../kernel/log.js";
 import { optionalText } from "../../kernel/text.js";
 import { type Caller, oncePerSight, type Sight } from "../access/caller.js";
 import { actAs } from "../access/writer.js";
+import type { AfterWrite } from "../feature.js";
 import type { Acting, Hub } from "../hub.js";
 import type { Join } from "../join.js";
 import type { DirectoryView } from "../ports/directory.js";
@@ -21,6 +22,9 @@ import { joinOver, load } from "./load.js";
 import type { Concerns } from "./state.js";
 import { checkVersions, expectsVersion, type IfVersion } from "./versions.js";
 
+/** Adds more people to those that are loaded. */
+export type LoadMore = (concerns: Concerns) => Promise<unknown>;
+
 /** One all-or-nothing change, to one person or to a whole staff list. Any of its steps may run more than once. */
 export interface Command<Result, Facts = undefined> {
   readonly concerns: Concerns;
@@ -29,12 +33,14 @@ export interface Command<Result, Facts = undefined> {
   readonly expected?: IfVersion;
   /** The feature to note beside each status that this sets, for a rule that must know it later. */
   readonly via?: string;
+  /** Set where it was decided earlier than it is written: when, and for which day. */
+  readonly scheduled?: { readonly decidedAt: string; readonly day: string };
   /** Stops after deciding. */
   readonly dryRun?: boolean;
   /** Decides joins in place of the directory as it is now. */
   readonly directory?: DirectoryView;
   /** Reads what else the decision needs, once the people are loaded. */
-  facts?(sql: Sql, draft: Draft, join: Join): Promise<Facts>;
+  facts?(sql: Sql, draft: Draft, join: Join, loadMore: LoadMore): Promise<Facts>;
   /** Changes the draft, or throws a refusal. It does no I/O. */
   decide(draft: Draft, facts: Facts): Result;
   /** Writes a feature's own rows, in the same transaction. */
@@ -106,7 +112,8 @@ class Engine {
         const result = command.decide(draft, undefined);
         if (command.dryRun || draft.changes.count === 0) return { result };
         const needs = [...draft.persons.keys(), ...draft.claims.keys()];
-        if (needs.some((key) => taken.has(key)) || hub.database.writes.isBusy(needs) || hooksFor(hub, draft).length > 0)
+        const hasHooks = hooksFor(hub, draft).length + followersOf(hub, draft, command).length > 0;
+        if (needs.some((key) => taken.has(key)) || hub.database.writes.isBusy(needs) || hasHooks)
           return { runAlone: [...draft.persons.keys()] };
         for (const key of needs) taken.add(key);
         writes.set(index, write);
@@ -153,6 +160,14 @@ function hooksFor({ features }: Hub, { changes }: Draft): ((sql: Sql) => Promise
   });
 }
 
+function followersOf(
+  { features }: Hub,
+  draft: Draft,
+  command: AfterWrite["command"],
+): ((written: AfterWrite) => Promise<void>)[] {
+  return features.flatMap(({ after }) => (after?.applies(draft, command) ? after.run : []));
+}
+
 /** Runs a command in a transaction that is open already. `onWrite` hears of the draft just before it is written. */
 export async function writeIn<Result, Facts>(
   acting: Acting,
@@ -166,7 +181,9 @@ export async function writeIn<Result, Facts>(
   const loaded = await load(hub, sql, caller, [command.concerns], view);
   const draft = new Draft(hub, loaded, caller);
   const write = decided(draft, command);
-  const facts = await command.facts?.(sql, draft, joinOver(sql, loaded.persons, view, hub.directory.zone));
+  const facts = await command.facts?.(sql, draft, joinOver(sql, loaded.persons, view, hub.directory.zone), (more) =>
+    load(hub, sql, caller, [more], view, loaded),
+  );
   const result = command.decide(draft, facts as Facts);
   if (expectsVersion(command.expected)) {
     if (!command.dryRun) await lock(sql, [...draft.persons.keys()]);
@@ -181,6 +198,7 @@ export async function writeIn<Result, Facts>(
   }
   if (command.save) await actAs(sql, acting, { reason: write.reason });
   await command.save?.(sql, result, transaction);
+  for (const follow of followersOf(hub, draft, command)) await follow({ acting, transaction, draft, command });
   return result;
 }
 

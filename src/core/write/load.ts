@@ -67,7 +67,7 @@ const LOAD = perSight(
             ${isVerified(visible, "l")} as verified, local_to is not null as local, local_to as "localTo",
             ended_at as "endedAt", ${sightColumns(visible, "l", "link_id")}
           from ${ownedBy(EVERYTHING, PERSON, "identity_external_link", "l")} order by ${LINK_ORDER}`)} as links,
-        ${list(`select binding_id as id, b.principal_id as "personId", service, service_uid as "serviceUid", status,
+        ${list(`select binding_id as id, b.principal_id as "personId", service, service_uid as "serviceUid", status, b.zone, status_via as "statusVia",
             ${sightColumns(visible, "b", "binding_id")}
           from ${ownedBy(EVERYTHING, PERSON, "service_binding", "b")} order by bound_at`)} as bindings,
         array_to_json(array(select json_build_array(first_id, second_id, realm_key) from ${membersOf(EVERYTHING, PERSON)},
@@ -82,15 +82,16 @@ export function joinOver(sql: Sql, persons: Loaded["persons"], view: DirectoryVi
   return new Join({ holder, links: async (id) => persons.get(id)?.links ?? storedLinks(id) }, view, zone);
 }
 
-/** `view` decides who is joined to the directory, and must never wait. */
+/** `view` decides who is joined to the directory, and must never wait. With `into`, it adds to what is loaded already. */
 export async function load(
   { directory }: Hub,
   sql: Sql,
   sight: Sight,
   all: readonly Concerns[],
   view: DirectoryView = directory.local,
+  into?: Loaded,
 ): Promise<Loaded> {
-  const persons = new Map<string, PersonState>();
+  const persons = (into?.persons ?? new Map()) as Map<string, PersonState>;
   const join = joinOver(sql, persons, view, directory.zone);
   const enrolled = new Map<string, string | null>();
   const ids: string[] = [];
@@ -109,8 +110,9 @@ export async function load(
     all.flatMap((one) => one.keys ?? []),
   ];
 
-  const holders = new Map<string, string>();
-  const localHolders = new Map<string, string[]>();
+  if (into && columns.every((column) => column.length === 0)) return into;
+  const holders = (into?.holders ?? new Map()) as Map<string, string>;
+  const localHolders = (into?.localHolders ?? new Map()) as Map<string, string[]>;
   const keys = new Map<string, UsedKey>();
   const loaded: PersonState[] = [];
   for (let start = 0; ; ) {

@@ -46,6 +46,9 @@ export interface BindingState extends Confinement {
   readonly service: string;
   readonly serviceUid: string;
   readonly status: BindingStatus;
+  /** These two are there once it is stored. */
+  readonly zone?: Zone;
+  readonly statusVia?: string | null;
   readonly visible: boolean;
 }
 

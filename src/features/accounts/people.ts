@@ -10,7 +10,7 @@ import { isTrusted } from "../../core/rules/trust.js";
 import type { Sql, Statement } from "../../db/sql.js";
 import type { NameParts } from "../../kernel/name-parts.js";
 import { isUuid } from "../../kernel/person-id.js";
-import { IMPORT, storedNameParts } from "../import/index.js";
+import { IMPORT, storedNameParts } from "../statements/index.js";
 import type { Service } from "./service.js";
 import { KEYCLOAK_SERVICE } from "./service.js";
 
@@ -77,7 +77,7 @@ const peopleAnd = (more: string): string => `with concerned as (
       order by l.principal_id <> canonical.principal_id, l.linked_at desc, l.external_id)) as emails,
     array_to_json(array(
       select json_build_object('recordId', b.principal_id, 'userId', b.service_uid, 'status', b.status,
-        'setBySync', b.status_via is not distinct from $6, 'bindingId', b.binding_id,
+        'setBySync', coalesce(b.status_via in ($6, '${IMPORT}'), false), 'bindingId', b.binding_id,
         'trusted', b.zone = 'internal' or b.bound_via is not distinct from $6)
       ${owned("service_binding", "b")} where b.service = $5 order by b.bound_at)) as accounts
   from (select distinct canonical_id

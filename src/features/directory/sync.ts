@@ -10,7 +10,7 @@ import { type FileLock, tryFileLock } from "../../db/file-lock.js";
 import { digestOf } from "../../kernel/digest.js";
 import { SetupError } from "../../kernel/errors.js";
 import { describeFault } from "../../kernel/log.js";
-import type { Settled } from "../import/index.js";
+import type { SettledLeavers } from "../import/index.js";
 import { announceChanges, announcingJob } from "./changes.js";
 import { endWithdrawnLinks } from "./enrolled-links.js";
 import { deactivateLeavers } from "./leavers.js";
@@ -22,7 +22,7 @@ export interface SyncReport extends MirrorCounts {
   /** Links from an enrolment whose handle the directory no longer gives that person. */
   readonly unlinked: number;
   /** Only with `deactivates`. */
-  readonly leavers?: Settled;
+  readonly leavers?: SettledLeavers;
 }
 
 export interface SyncOptions {

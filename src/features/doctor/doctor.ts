@@ -8,6 +8,7 @@ import type { IdentityProvider } from "../../core/ports/provider.js";
 import type { Wiki } from "../../core/ports/wiki.js";
 import type { Database, DatabaseSettings } from "../../db/database.js";
 import { SetupError } from "../../kernel/errors.js";
+import { findKept } from "../upgrade/index.js";
 import { checkEncoding, checkMigrations, checkReplica, checkVersion, connectionFault } from "./database.js";
 import { checkUpstream, checkWiki } from "./directory.js";
 import { causeOf, type Finding, fault, ok, skipped, warning } from "./finding.js";
@@ -41,6 +42,17 @@ const mendedBy =
   (error: unknown): Finding =>
     fault(causeOf(error), fix);
 
+function keptWarning(ids: readonly string[]): Finding[] {
+  return ids.length === 0
+    ? []
+    : [
+        warning(
+          `${ids.length} people are not as their sources say, because the upgrade changed nobody: ${ids.slice(0, 20).join(", ")}${ids.length > 20 ? " and others" : ""}.`,
+          "Look at each with `identity-hub show ID`, or on the console's Home, and give the fact back to the list if that is right.",
+        ),
+      ];
+}
+
 async function examineDatabase(run: Run, database: Database): Promise<void> {
   const { sql, replica, isEmbedded } = database;
   if (isEmbedded) {
@@ -53,6 +65,8 @@ async function examineDatabase(run: Run, database: Database): Promise<void> {
   for (const [subject, check] of Object.entries({ ...checks, ...(isEmbedded ? {} : onServer) })) {
     await run(subject, () => check(sql), onError);
   }
+  // A database that lacks the table has been reported under its migrations.
+  await run("decisions", async () => keptWarning(await findKept(sql).catch(() => [])), onError);
   if (replica) await run("replica", () => checkReplica(replica), onError);
 }
 

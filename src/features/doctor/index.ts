@@ -1,3 +1,3 @@
 export { diagnose } from "./doctor.js";
-export { causeOf, type Finding, fault, ok, skipped } from "./finding.js";
+export { causeOf, type Finding, fault, ok, skipped, warning } from "./finding.js";
 export { checkConnect } from "./privileges.js";

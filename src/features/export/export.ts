@@ -72,13 +72,17 @@ const SOURCES: Readonly<Record<string, Source>> = {
   },
 };
 
-/** Hands over the records, the links and the accounts in turn, all as of one moment. A person's rows are together. */
+/** Hands over the records, the links, the accounts and the features' rows, all as of one moment. A person's rows are together. */
 export const exportPeople = operation(
   "operator",
   async (acting: Acting<Storage>, take: (listing: Listing) => Promise<void>): Promise<void> => {
     await recordWhereAble(acting, "export");
     return inSnapshot(acting.hub.database, async (sql) => {
-      for (const [name, { from, columns }] of Object.entries(SOURCES)) {
+      const ofFeatures = acting.hub.features.flatMap((feature) => Object.entries(feature.exports ?? {}));
+      const sources = ofFeatures.map(
+        ([name, { from, columns }]) => [name, { from: `identity.${from}`, columns: { ...IDS, ...columns } }] as const,
+      );
+      for (const [name, { from, columns }] of [...Object.entries(SOURCES), ...sources]) {
         const selected = Object.entries(columns).map(([column, value]) => `${value} as ${column}`);
         const query = `select ${selected.join()} from ${from} item join identity.principal using (principal_id) order by 1, 2, 3`;
         await take({ name, columns: Object.keys(columns), batches: batchesOf<Row>(sql, query) });

@@ -16,6 +16,9 @@ export interface Layout {
   readonly nameParts: readonly number[];
   /** The column of each provider that `--evidence` names. */
   readonly evidence: ReadonlyMap<string, number>;
+  /** Likewise for each key of `--attribute`, and for `--head-when`. */
+  readonly attributes: ReadonlyMap<string, number>;
+  readonly headColumn: number | undefined;
   readonly knownExport: KnownExport | undefined;
   /** The headers that look like a field's, but are not read: several could be it. */
   readonly passedOver: ReadonlyMap<Field, readonly string[]>;
@@ -69,7 +72,9 @@ function candidatesIn(
   options: ReadOptions,
 ): Map<Field, number[][]> {
   const { map = {}, words = {}, idColumn = "" } = options;
-  const mapped = new Set([...Object.values(map).flat(), ...Object.values(options.evidence ?? {})].map(headerKey));
+  const mapped = new Set(
+    [...Object.values(map).flat(), ...Object.values(options.evidence ?? {}), ...(options.ignore ?? [])].map(headerKey),
+  );
   const free = keys.map((key) => (mapped.has(key) ? "" : key));
   function find(field: Field): number[][] {
     const given = map[field]?.map(headerKey);
@@ -133,6 +138,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
     candidates.get("id")?.length &&
     Object.keys(map).length === 0 &&
     !options.evidence &&
+    !options.attributes &&
     !candidates.get("unit")?.length &&
     headers.filter(Boolean).length > 1
   ) {
@@ -173,7 +179,16 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
     if (keys.lastIndexOf(headerKey(header)) !== at) throw rejected(problem("TWIN_EVIDENCE_COLUMNS", { header }), row);
     evidence.set(provider, at);
   }
+  function namedColumn(header: string, flag: string): number {
+    const at = keys.indexOf(headerKey(header));
+    if (at < 0) throw rejected(problem("NO_NAMED_COLUMN", { header, flag, headers: among }), row);
+    if (keys.lastIndexOf(headerKey(header)) !== at) throw rejected(problem("TWIN_EVIDENCE_COLUMNS", { header }), row);
+    return at;
+  }
+  const kept = Object.entries(options.attributes ?? {}).filter(([, header]) => header !== "");
   return {
+    attributes: new Map(kept.map(([key, header]) => [key, namedColumn(header, `--attribute ${key}=`)])),
+    headColumn: options.headWhen?.words.length ? namedColumn(options.headWhen.header, "--head-when") : undefined,
     sheet,
     row,
     headers,

@@ -9,6 +9,7 @@ export const SourceEntity = new mikroOrm.EntitySchema<Source>({
     realmKey: { type: "text" },
     bondCode: { type: "text" },
     returnLeavers: { type: "boolean" },
+    independent: { type: "boolean" },
     reading: { type: "json" },
   },
 });

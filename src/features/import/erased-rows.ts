@@ -19,7 +19,7 @@ export function rememberErasedRows(sql: Sql, canonicalId: string): Promise<void>
   return rememberErased(
     sql,
     `select l.provider as source, l.external_id as id
-     from ${ownedBy(EVERYTHING, "$1", "import_row", "r")}, ${rowsOf(EVERYTHING, "identity_external_link", "l", "l.link_id = r.link_id")}
+     from ${ownedBy(EVERYTHING, "$1", "statement", "r")}, ${rowsOf(EVERYTHING, "identity_external_link", "l", "l.link_id = r.link_id")}
      where l.ended_at is null and l.provider <> $2`,
     [canonicalId, DIRECTORY_PROVIDER],
   );

@@ -12,13 +12,14 @@ const NAME_PARTS = `姓+名,氏+名,姓+名前,名字+名前,苗字+名前,氏�
   family name+given name,surname+given name,surname+first name,surname+forename,surname+name,last name+name,sn+given name,
   profile.lastName+profile.firstName,name.familyName+name.givenName,user.lastName+user.firstName`;
 
-/** A value in two columns is taken where no other column has it whole. */
+/** A value in two columns is taken where no other column has it whole. A field with no usual header is read only with --map. */
 const HEADERS = {
   id: "id,employee id,employee number,employee no,employee code,emp id,emp no,staff id,staff number,staff no,personnel number,社員番号,社員ID,社員No,社員コード,従業員番号,従業員ID,従業員No,従業員コード,職員番号,職員ID,職員コード",
   name: `name,full name,display name,employee name,staff name,氏名,名前,お名前,姓名,社員名,従業員名,職員名,社員氏名,従業員氏名,職員氏名,表示名,氏名(漢字),漢字氏名,${NAME_PARTS}`,
   reading: `reading,name reading,kana,name kana,furigana,せい+めい,${READINGS.join(",")}`,
   email:
     "email,email address,email 1,mail,mail address,work email,business email,primary email,メール,メールアドレス,メールアドレス1,メールアドレス(会社),会社メール,会社メールアドレス,Eメール,Eメールアドレス,電子メール",
+  phone: "",
   login:
     "login,login id,login name,username,account name,sAMAccountName,ログイン,ログインID,ログイン名,ユーザー名,ユーザ名,アカウント名",
   left: Object.values(FLAG_HEADERS).join(),
@@ -30,6 +31,8 @@ const HEADERS = {
     "joined,join date,joining date,hire date,date hired,start date,first day,employee hire date,入社日,入社年月日,入職日,入職年月日,採用日,採用年月日",
   leaves:
     "leaves,leaving date,leave date,termination date,exit date,resignation date,separation date,date left,last day,退職日,退職年月日,退社日,退社年月日,退職予定日",
+  rehired: "rehired,rehire date,rehired date,date rehired,再入社日,再入社年月日,再雇用日",
+  manager: "",
   former_name: "former name,maiden name,previous name,birth name,旧姓,旧氏名",
 } as const;
 
@@ -37,9 +40,17 @@ export type Field = keyof typeof HEADERS;
 export const FIELDS = Object.keys(HEADERS) as Field[];
 
 /** A file is a staff list without these fields. */
-export const EXTRA_FIELDS: readonly Field[] = ["unit", "unit_code", "title", "joined", "leaves", "former_name"];
+export const EXTRA_FIELDS: readonly Field[] = [
+  "unit",
+  "unit_code",
+  "title",
+  "joined",
+  "leaves",
+  "rehired",
+  "former_name",
+];
 
-export const USUAL = new Map(FIELDS.map((field) => [field, keysOf(HEADERS[field])]));
+export const USUAL = new Map(FIELDS.map((field) => [field, HEADERS[field] ? keysOf(HEADERS[field]) : []]));
 /** The id where a file has no other, and else the login id. */
 export const USER_ID = keysOf("user id,ユーザーID,ユーザID");
 export const NAME_PAIRS = keysOf(NAME_PARTS);

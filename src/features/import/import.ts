@@ -1,17 +1,21 @@
+import { randomUUID } from "node:crypto";
 import { operation } from "../../core/access/gate.js";
 import type { Acting } from "../../core/hub.js";
 import { loadRegistry } from "../../core/registry/registry.js";
 import { write } from "../../core/write/engine.js";
 import type { Sql } from "../../db/sql.js";
-import { planImport } from "./plan.js";
+import { lockStatements, type Settler } from "../statements/index.js";
+import { forgetErasedRows } from "./erased-rows.js";
+import { commandFor, type Planned } from "./plan.js";
 import { problem } from "./problems.js";
 import { type Counts, finding, type ImportReport, Rejected, rejected } from "./report.js";
 import { checkRights, isOperator } from "./rights.js";
-import { findSource, type Source, type SourceFlags, sourceFrom } from "./saved-sources.js";
+import { recordRun } from "./runs.js";
+import { findSource, type Source, type SourceFlags, saveSource, sourceFrom } from "./saved-sources.js";
 import type { FileShape } from "./shape.js";
-import { getSourceName, signInWarning } from "./source-name.js";
+import { checkSource, getSourceName, signInWarning } from "./source-name.js";
 import { readStaffList, type StaffList } from "./staff-list.js";
-import type { RunFlags } from "./survey.js";
+import { type RunFlags, Survey } from "./survey.js";
 
 export interface ImportFlags extends SourceFlags, RunFlags {
   /** Who is at the keyboard, for the source's list of runs. */
@@ -54,19 +58,37 @@ export const importFile = operation(
     if (flags.complete && list.rows.length === 0 && !flags.force) throw rejected(problem("NO_ROWS"));
     const warning = isNew ? signInWarning(name, oidc?.provider) : null;
     async function run(own: RunFlags, counts?: Counts): Promise<ImportReport> {
-      const { report } = await write(acting, async (sql) => {
-        const command = await planImport(acting, sql, list, source, { ...flags, ...own }, { user: flags.user, counts });
+      const runFlags = { ...flags, ...own };
+      const { report } = await write<Planned, Settler>(acting, async (sql) => {
+        if (!runFlags.dryRun) await lockStatements(sql);
+        await checkSource(sql, name);
         if (!isOperator(caller)) await checkStillSaved(sql, name, saved);
-        return command;
+        const [runId, survey] = [randomUUID(), await Survey.of(sql, list, source, runFlags, hub.clock.today())];
+        const command = commandFor(acting, sql, survey, { runId, isRehearsal: isLater && runFlags.dryRun });
+        return {
+          ...command,
+          async save(_, planned, transaction) {
+            const { created, updated, unchanged, missing } = counts ?? planned.report;
+            await command.save?.(sql, planned, transaction);
+            await forgetErasedRows(
+              sql,
+              survey.erased.filter(({ id }) => (id === null && flags.complete && !isLater) || flags.force),
+            );
+            // Last, because these hold the audit log's lock.
+            await saveSource(transaction, { ...source, reading: { ...source.reading, idColumn: list.headers.id } });
+            const record = { id: runId, user: flags.user, fileDigest: list.digest, units: survey.units?.before() };
+            await recordRun(sql, name, { ...record, counts: { created, updated, unchanged, missing } });
+          },
+        };
       });
-      return report;
+      return { ...report, unread: list.ignored };
     }
 
     // A list for a later day is rehearsed as of that day, so that its guards and its brake act now.
     let report = await run({ dryRun: flags.dryRun || isLater });
     if (isLater && !flags.dryRun) {
       if (report.errors.length > 0) throw new Rejected(report.errors);
-      await run({ dryRun: false, onPlan: undefined }, report);
+      await run({ dryRun: false, onPlan: undefined, passBrake: true }, report);
       report = { ...report, changes: undefined };
     }
     if (flags.dryRun)

@@ -7,6 +7,8 @@ export interface KnownExport extends Partial<Record<Field, string>> {
   readonly product: string;
   /** A file is this export if it has all of these headers. */
   readonly marks: string;
+  /** A pattern for the headers of its own columns that hold dates or flags, and say nothing about being at work. */
+  readonly own?: string;
   readonly words?: ValueWords;
 }
 
@@ -14,12 +16,14 @@ export const KNOWN_EXPORTS: readonly KnownExport[] = [
   {
     product: "Google Workspace",
     marks: "First Name,Last Name,Email Address,Org Unit Path",
+    own: "READ ONLY|UPLOAD ONLY|Change Password|Advanced Protection|Recovery",
     id: "Employee ID,Email Address",
     email: "Email Address",
   },
   {
     product: "Microsoft 365 or Entra",
     marks: "User principal name,Display name",
+    own: "sync|licens|password|alternate|usage",
     id: "id,Employee ID,Object Id,ObjectGUID",
     name: "Display name",
     email: "mail,Email address,User principal name",
@@ -28,24 +32,41 @@ export const KNOWN_EXPORTS: readonly KnownExport[] = [
   {
     product: "Active Directory (Export-Csv)",
     marks: "DistinguishedName,SamAccountName",
+    own: "password|pwd|logon|lockout|lockedout|delegat|smartcard|encryption|preauth|protected|homedir|propagation|count|^(code|sDRights|instanceType)",
     id: "EmployeeID,EmployeeNumber,ObjectGUID,SID",
     name: "DisplayName,Surname+GivenName,Name",
     email: "EmailAddress,mail",
     login: "SamAccountName",
   },
-  { product: "Okta", marks: "profile.login,status", id: "id", email: "profile.email", login: "profile.login" },
+  {
+    product: "Okta",
+    marks: "profile.login,status",
+    own: "activated|changed",
+    id: "id",
+    email: "profile.email",
+    login: "profile.login",
+  },
   {
     product: "Okta",
     marks: "user.id,user.login",
+    own: "activat|changed",
     id: "user.id",
     email: "user.email",
     login: "user.login",
     left: "user.status",
   },
-  { product: "Slack", marks: "userid,fullname,displayname", id: "userid", name: "fullname", left: "status" },
+  {
+    product: "Slack",
+    marks: "userid,fullname,displayname",
+    own: "billing|has-sso",
+    id: "userid",
+    name: "fullname",
+    left: "status",
+  },
   {
     product: "kintone",
     marks: "ログイン名,表示名,使用状態",
+    own: "表示優先度|タイムゾーン",
     id: "従業員ID,ログイン名",
     name: "表示名",
     login: "ログイン名",

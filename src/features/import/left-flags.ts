@@ -23,12 +23,6 @@ export const FLAG_HEADERS: Readonly<Record<FlagKind, string>> = {
 const PLAIN_KEYS = keySet(PLAIN_FLAGS);
 const KINDS = Object.entries(FLAG_HEADERS).map(([kind, headers]) => [kind as FlagKind, keySet(headers)] as const);
 
-/** A header that is about leaving, though the hub does not know how to read it. */
-const ABOUT_LEAVING =
-  /退職|退社|離職|在籍|在職|停止|休止|無効|有効$|削除|状態|すてーたす|(?<!marital|visa|tax|filing|new)status|leaver|former(employee|staff)|terminat|separat|resign|retire|suspen|disab(led|le$)|archiv|blocked|delet|deactiv|deprovision|offboard|employed|^(is)?(in)?active/;
-const LEAVING_DATE =
-  /^(termination|leaving|exit|end|resignation|separation)date$|^(dateleft|lastday)$|^(退職|退社)(年月)?日$/;
-
 /** Null for a header that the hub does not know. */
 export function flagKind(header: string): FlagKind | null {
   return KINDS.find(([, keys]) => keys.has(headerKey(header)))?.[0] ?? null;
@@ -36,18 +30,6 @@ export function flagKind(header: string): FlagKind | null {
 
 export function isPlainFlag(header: string): boolean {
   return PLAIN_KEYS.has(headerKey(header));
-}
-
-export function isLeavingDate(header: string): boolean {
-  return LEAVING_DATE.test(headerKey(header));
-}
-
-/** Beside a column that is read, a date or a reason says nothing new. */
-export function mayTellOfLeaving(header: string, anotherIsRead: boolean): boolean {
-  const key = headerKey(header);
-  if (isLeavingDate(header) || /date|time|reason|日時?$|理由|事由/.test(key))
-    return !anotherIsRead && (isLeavingDate(header) || ABOUT_LEAVING.test(key));
-  return ABOUT_LEAVING.test(key);
 }
 
 export function isYesOrNo(text: string): boolean {

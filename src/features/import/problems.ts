@@ -27,11 +27,6 @@ const emailHeld =
   ({ text, personId }: Of<"text" | "personId">): string =>
     `${quote(text)} was linked to ${personId}${by}, so it is stored unverified here. If they are one person, merge them.`;
 
-const notRead =
-  (what: string, words: string) =>
-  ({ header }: Of<"header">): string =>
-    `${what} is not read, so it makes nobody inactive. Give --left-when ${quote(`${header}=${words}`)}, or --map left= to leave it.`;
-
 // biome-ignore format: one line per problem
 export const MESSAGES = {
   // The options
@@ -48,6 +43,8 @@ export const MESSAGES = {
   NEW_PERSON_LATER: () => "--new-person cannot wait for a later day. Give it to the import on that day.",
   NO_SUCH_ROW: (v: Of<"id">) => `No row has the id ${quote(v.id)}, which --new-person or --same-person names.`,
   NEW_AND_SAME: (v: Of<"id">) => `${quote(v.id)} is in both --new-person and --same-person.`,
+
+  BAD_ATTRIBUTE: (v: Of<"text">) => `--attribute takes KEY=HEADER, such as cost_centre=Cost Centre, not ${quote(v.text)}. A key has letters, digits, dots, dashes or underscores.`,
 
   // The source
   SOURCE_NOT_SAVED: (v: Of<"source">) => `No source ${v.source} is saved. Give --realm and --bond this once, or see \`identity-hub source list\`.`,
@@ -85,9 +82,9 @@ export const MESSAGES = {
   TWIN_EVIDENCE_COLUMNS: (v: Of<"header">) => `Two columns are named ${quote(v.header)}. Rename one.`,
   FIELD_NOT_READ: ({ field, headers }: Of<"field"> & Headers) => `${quoteAll(headers, " or ")} could be the field ${field}, but is not read. Give --map ${quote(`${field}=${headers.length > 1 ? "HEADER" : headers[0]}`)}, or --map ${field}= to leave it.`,
   NAME_NOT_READ: (v: Headers) => `No name is read. If it is in ${quoteAll(v.headers, " or ")}, give --map name=HEADER, once for each part.`,
-  LEAVING_DATE_NOT_READ: notRead("A leaving date", "*"),
-  STATUS_NOT_READ: notRead("This column may say who has left, but", "WORD"),
   NO_STATUS_COLUMN: (v: Of<"header">) => `The file has no column ${quote(v.header)}, which --left-when or --active-when names. Name its column with --map left=HEADER.`,
+  NO_NAMED_COLUMN: (v: Of<"header" | "flag"> & Headers) => `No column ${quote(v.header)} was found among ${quoteAll(v.headers, ", ")}. Give ${v.flag} with another header, or with none to leave it.`,
+  COLUMNS_NOT_READ: (v: Of<"read" | "ignore"> & Headers) => `${quoteAll(v.headers, ", ")} may say who is at work, and would not be read. To read one: ${v.read}. To leave them: ${v.ignore}`,
   TITLE_WITHOUT_UNIT: () => "A title is kept only with a unit. Give --map unit=HEADER.",
   ID_COLUMN_CHANGED: (v: Of<"header" | "lastTime">) => `Last time the ids were in ${quote(v.lastTime)}. If these are the same ids, give --map ${quote(`id=${v.header}`)}.`,
 
@@ -100,6 +97,10 @@ export const MESSAGES = {
   REPEATED_ID: (v: Of<"id"> & Counted<"otherRow">) => `The id ${quote(v.id)} is also in row ${v.otherRow}.`,
   TOO_MANY_POSTS: (v: Counted<"limit">) => `A person is limited to ${v.limit} posts.`,
   UNIT_DIFFERS: (v: Of<"unit" | "text"> & Counted<"otherRow">) => `The unit ${quote(v.unit)} is ${quote(v.text)} in row ${v.otherRow}.`,
+  UNIT_OF_OTHER_SOURCE: (v: Of<"unit" | "source" | "text">) => `The unit code ${quote(v.unit)} is ${quote(v.text)} of the source ${v.source}. Give this unit another code, or give --map unit_code= to know units by their names.`,
+  AT_WORK_AFTER_LAST_DAY: (v: Of<"text" | "day">) => `The row says ${quote(v.text)}, but its last day, ${v.day}, has passed. Correct one of the two, or give the later first day with --map rehired=HEADER.`,
+  UNKNOWN_MANAGER: (v: Of<"text">) => `The manager ${quote(v.text)} is no id of this source and nobody's address, so the unit's head stands in.`,
+  MANAGER_CYCLE: (v: Of<"id">) => `The managers above ${quote(v.id)} go round in a circle.`,
   UNIT_CLOSED: (v: Of<"unit" | "day">) => `The unit ${quote(v.unit)} was closed on ${v.day}.`,
 
   // A cell
@@ -115,6 +116,7 @@ export const MESSAGES = {
   MISREAD_NAME: (v: Of<"text">) => `${quote(v.text)} may have lost a character. Save the file as UTF-8, or give --encoding.`,
   PATH_TOO_DEEP: (v: Counted<"limit">) => `A unit's path is limited to ${v.limit} levels.`,
   BAD_EMAIL: (v: Of<"text">) => `${quote(v.text)} is not one email address.`,
+  BAD_PHONE: (v: Of<"text">) => `${quote(v.text)} is not one phone number, so the cell changes nothing. Write a foreign one with + and its country code.`,
   ERROR_VALUE: (v: Of<"text">) => `${quote(v.text)} is an error value, so the cell changes nothing.`,
   AMBIGUOUS_DATE: (v: Of<"text">) => `${quote(v.text)} could have the day or the month first. Give --date-order dmy or --date-order mdy.`,
   BAD_DATE: (v: Of<"text">) => `${quote(v.text)} is not a date. Write it as 2027-04-01.`,
@@ -143,7 +145,7 @@ export const MESSAGES = {
   EMAIL_NOT_ENDED: () => "The earlier address was not unlinked: the person is blocked, or no import linked it.",
   LOGIN_TAKEN: (v: Of<"text" | "personId">) => `The login id ${quote(v.text)} is taken by ${v.personId}, and was not bound.`,
   STAYS_BLOCKED: (v: Of<"personId">) => `${v.personId} is blocked, and stays so.`,
-  STAYS_INACTIVE: (v: Of<"personId">) => `${v.personId} stays inactive: it was not an import that made them so.`,
+  STAYS_INACTIVE: (v: Of<"personId">) => `${v.personId} stays inactive: that was decided by hand.`,
   SOURCES_DISAGREE: (v: Of<"personId" | "status"> & Readonly<Record<"left" | "stays", readonly string[]>>) => `${v.personId} is ${v.status}: ${v.left.join(" and ")} says that they have left, but ${v.stays.join(" and ")} has a row that says they have not.`,
   LEAVER_NOT_MOVED: (v: Of<"personId">) => `${v.personId} was not moved: another source says that they have left.`,
   STAY_BEHIND: (v: Counted<"people">) => `Known people who stay behind in another realm: ${v.people}. --move moves them.`,

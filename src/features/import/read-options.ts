@@ -3,6 +3,7 @@ import { DIRECTORY_PROVIDER } from "../../core/join.js";
 import type { DateOrder } from "../../kernel/day.js";
 import { normalNamespace } from "../../kernel/identifier.js";
 import { wordKey } from "../../kernel/status-words.js";
+import { normalAttributeKey } from "../statements/index.js";
 import { headerKey } from "./header-key.js";
 import { FIELDS, type Field, isPassword } from "./headers.js";
 import type { ValueWords } from "./left-flags.js";
@@ -17,6 +18,12 @@ export interface ReadOptions {
   readonly map?: Mapping;
   /** By provider, the header of a column that is stored as unverified links. */
   readonly evidence?: Readonly<Record<string, string>>;
+  /** By key, the header of a column that is kept as an attribute. With none, the attribute is taken back. */
+  readonly attributes?: Readonly<Record<string, string>>;
+  /** A row with one of these words heads its unit. */
+  readonly headWhen?: { readonly header: string; readonly words: readonly string[] };
+  /** The headers of columns that are not needed. */
+  readonly ignore?: readonly string[];
   readonly words?: ValueWords;
   readonly encoding?: string;
   readonly sheet?: string;
@@ -31,6 +38,9 @@ export interface ReadOptions {
 export interface ReadFlags extends Pick<ReadOptions, "encoding" | "sheet" | "strict" | "dateOrder"> {
   readonly map?: readonly string[];
   readonly evidence?: readonly string[];
+  readonly attribute?: readonly string[];
+  readonly headWhen?: string;
+  readonly ignore?: readonly string[];
   readonly leftWhen?: readonly string[];
   readonly activeWhen?: readonly string[];
 }
@@ -77,6 +87,31 @@ function withEvidence(saved: ReadOptions["evidence"], pairs: readonly string[]):
   return read.length > 0 ? Object.fromEntries(read) : undefined;
 }
 
+function withAttributes(saved: ReadOptions["attributes"], pairs: readonly string[]): ReadOptions["attributes"] {
+  const all = new Map(Object.entries(saved ?? {}));
+  for (const pair of pairs) {
+    const [name, header] = split(pair);
+    const key = normalAttributeKey(name);
+    if (key === null) throw rejected(problem("BAD_ATTRIBUTE", { text: pair }));
+    checkNotPassword(header);
+    all.set(key, header.trim());
+  }
+  return all.size > 0 ? Object.fromEntries(all) : undefined;
+}
+
+/** With no words, no row heads a unit any more. */
+function parseHeadWhen(pair: string): ReadOptions["headWhen"] {
+  const [header, list] = split(pair);
+  if (header === "") throw rejected(problem("BAD_WORDS", { flag: "--head-when", text: pair }));
+  return {
+    header,
+    words: list
+      .split(/[,、，]/)
+      .map(wordKey)
+      .filter(Boolean),
+  };
+}
+
 /** Words add up from run to run, and one that is given again takes its new meaning. */
 function withWords(saved: ValueWords, { leftWhen = [], activeWhen = [] }: ReadFlags): ValueWords {
   const columns = new Map(
@@ -112,6 +147,11 @@ export function readOptions(flags: ReadFlags, saved: ReadOptions = {}): ReadOpti
   return {
     map: { ...saved.map, ...map },
     evidence: withEvidence(saved.evidence, flags.evidence ?? []),
+    attributes: withAttributes(saved.attributes, flags.attribute ?? []),
+    headWhen: flags.headWhen === undefined ? saved.headWhen : parseHeadWhen(flags.headWhen),
+    ignore: flags.ignore
+      ? [...new Set([...(saved.ignore ?? []), ...flags.ignore.map((header) => header.trim())])]
+      : saved.ignore,
     words: withWords(Object.fromEntries(kept), flags),
     encoding: flags.encoding ?? saved.encoding,
     sheet: flags.sheet ?? saved.sheet,

@@ -12,9 +12,9 @@ export interface Finding extends Problem {
 export type Counts = Readonly<Record<"created" | "updated" | "unchanged" | "missing", number>>;
 
 export interface Change {
-  /** Null for an id that a complete list lacks. */
+  /** Null for a unit, and for an id that a complete list lacks. */
   readonly row: number | null;
-  /** Null for a new person. */
+  /** Null for a unit or a new person. */
   readonly personId: string | null;
   readonly field: string;
   readonly from: string | null;
@@ -24,6 +24,8 @@ export interface Change {
 export interface ImportReport extends Counts {
   /** In a dry run only. */
   readonly changes?: readonly Change[];
+  /** The headers of the columns that were not read. */
+  readonly unread?: readonly string[];
   readonly warnings: readonly Finding[];
   readonly errors: readonly Finding[];
 }

@@ -7,7 +7,7 @@ import type { SourceFlags } from "./saved-sources.js";
 import type { RunFlags } from "./survey.js";
 
 /** These decide where people go, loosen a guard for good, write other providers' links, or undo an erasure. */
-const ADMIN_FLAGS = ["realm", "bond", "move", "returnLeavers", "strict", "evidence", "force"] as const;
+const ADMIN_FLAGS = ["realm", "bond", "move", "returnLeavers", "independent", "strict", "evidence", "force"] as const;
 
 export function isOperator(caller: Caller): boolean {
   return denial(caller, "operator") === null;

@@ -1,8 +1,8 @@
 // Turns one row's cells into checked values.
-import type { DateOrder, Day } from "../../kernel/day.js";
+import type { DateOrder } from "../../kernel/day.js";
 import { normalHandle, type PhoneRegion } from "../../kernel/identifier.js";
 import { putsFamilyNameFirst } from "../../kernel/name-parts.js";
-import { wordKey } from "../../kernel/status-words.js";
+import { ON_LEAVE, STAYS, wordKey } from "../../kernel/status-words.js";
 import {
   BadCell,
   isFailure,
@@ -23,41 +23,7 @@ import { type FlagKind, flagKind, isPlainFlag, isYesOrNo, readFlag, type ValueWo
 import { type Problem, problem } from "./problems.js";
 import type { ReadOptions } from "./read-options.js";
 import type { Finding } from "./report.js";
-
-/** `path` is empty where the file gives only the unit's code. */
-export interface RowPost {
-  readonly row: number;
-  readonly path: readonly string[];
-  readonly code: string | null;
-  readonly title: string | null | undefined;
-}
-
-/** A field is undefined where the file does not say, and null where the cell is blank. */
-export interface StaffRow {
-  readonly row: number;
-  readonly id: string;
-  readonly name?: string | null;
-  readonly familyName?: string | null;
-  readonly givenName?: string | null;
-  readonly reading?: string | null;
-  readonly email?: string | null;
-  readonly login?: string | null;
-  readonly left?: boolean;
-  readonly formerName?: string | null;
-  /** By provider, without those of which the row says nothing. It is set once the whole column has been read. */
-  evidence?: Readonly<Record<string, string | null>>;
-  /** The primary one first. */
-  readonly posts?: RowPost[];
-  /** The first day at work, and the last. They are set once the whole column has been read. */
-  joined?: Day | null;
-  leaves?: Day | null;
-  /** Set by the import: the person is kept out, as if they had left, until their first day. */
-  readonly waits?: boolean;
-  /** Set on a row of a later day's list that had no news of leaving: it must not undo what has happened since. */
-  readonly keepsVote?: boolean;
-  /** Set on a new row whose id the hub chooses: that of its record. Until then `id` only tells it from other rows. */
-  readonly takesRecordId?: boolean;
-}
+import type { RowPost, StaffRow } from "./staff-row.js";
 
 export interface StatusWord {
   readonly column: string;
@@ -82,7 +48,7 @@ interface Repeated extends Finding {
 }
 
 const MAX_WORDS = 50;
-const DATE_FIELDS = ["joined", "leaves"] as const;
+const DATE_FIELDS = ["joined", "leaves", "rehired"] as const;
 /** The providers of evidence whose values are dates. */
 const DATED_PROVIDER = /birth(?!.?(place|name|year|city|country))|(^|[^a-z])(dob|born|date)|date$|生年月日|誕生日/;
 const EARLIEST_BIRTH = "1900-01-01";
@@ -105,7 +71,11 @@ export class RowReader {
   private readonly wordsByKey = new Map<string, StatusWord>();
   private readonly repeated = new Map<string, Repeated>();
   private readonly flags: readonly FlagColumn[];
-  private readonly dates: Record<(typeof DATE_FIELDS)[number], [StaffRow, string][]> = { joined: [], leaves: [] };
+  private readonly dates: Record<(typeof DATE_FIELDS)[number], [StaffRow, string][]> = {
+    joined: [],
+    leaves: [],
+    rehired: [],
+  };
   private readonly evidence = new Map<string, [StaffRow, string][]>();
   private cells: readonly string[] = [];
   private row = 0;
@@ -143,6 +113,7 @@ export class RowReader {
     const flags = this.flags
       .filter(({ at, kind }) => !(hasStatus && kind === "left" && cells[at] === UNCHANGED))
       .map((column) => this.flag(column));
+    const words = this.flags.map(({ at }) => cells[at] ?? "");
     const staff: StaffRow = {
       row,
       id: this.checked(idColumn, cells[idColumn] ?? "", readId) ?? "",
@@ -153,6 +124,12 @@ export class RowReader {
       email: this.value(columns.email, readEmail),
       login: this.value(columns.login, readIdentifier),
       left: flags.includes(true) || (flags.includes(undefined) ? undefined : flags[0]),
+      ...(columns.phone.length > 0 && { phone: this.phone(columns.phone[0] ?? 0) }),
+      ...(columns.manager.length > 0 && { manager: this.value(columns.manager, readIdentifier) }),
+      ...(words.length > 0 && !flags.includes(true) && { atWork: words.find((word) => STAYS.test(wordKey(word))) }),
+      ...((words.length > 0 || this.options.attributes) && {
+        attributes: this.attributes(words, flags.includes(undefined)),
+      }),
       ...(columns.former_name.length > 0 && { formerName: this.value(columns.former_name, readName) }),
       ...(columns.unit.length + columns.unit_code.length > 0 && { posts: this.posts() }),
     };
@@ -174,6 +151,8 @@ export class RowReader {
       for (const [staff, text] of this.dates[field].splice(0)) {
         this.row = staff.row;
         staff[field] = this.checked(this.layout.columns[field][0] ?? 0, text, () => readDate(text, order));
+        // The day of a rehire is the first day of the present employment.
+        if (staff.rehired && staff.rehired > (staff.joined ?? "")) staff.joined = staff.rehired;
       }
     }
   }
@@ -223,7 +202,33 @@ export class RowReader {
     const path = unit.length > 0 ? this.value(unit, readPath) : [];
     const code = unit_code.length > 0 ? this.value(unit_code, readCode) : null;
     if (path === undefined || code === undefined) return undefined;
-    return path.length > 0 || code !== null ? [{ row: this.row, path, code, title: this.value(title, readName) }] : [];
+    const { headColumn } = this.layout;
+    const { headWhen } = this.options;
+    const head = headWhen?.words.includes(wordKey(this.cells[headColumn ?? -1] ?? ""));
+    return path.length > 0 || code !== null
+      ? [{ row: this.row, path, code, title: this.value(title, readName), head }]
+      : [];
+  }
+
+  /** A word for leave sets `on_leave`, and any other that is known takes it back. */
+  private attributes(statusWords: readonly string[], isUnsure: boolean): Record<string, string | null> {
+    const attributes: Record<string, string | null> = {};
+    if (statusWords.some((word) => word !== "" && ON_LEAVE.test(wordKey(word)))) attributes.on_leave = "true";
+    else if (statusWords.length > 0 && !isUnsure) attributes.on_leave = null;
+    for (const key in this.options.attributes) {
+      const at = this.layout.attributes.get(key);
+      const value = at === undefined ? null : this.value([at], readName);
+      if (value !== undefined) attributes[key] = value;
+    }
+    return attributes;
+  }
+
+  private phone(at: number): string | null | undefined {
+    const text = this.text(at);
+    if (text === undefined || this.checked(at, text, readIdentifier) === null) return text === undefined ? text : null;
+    const number = normalHandle("phone", text, this.phoneRegion)?.externalId;
+    if (number === undefined) this.warnings.push(this.finding(at, problem("BAD_PHONE", { text })));
+    return number;
   }
 
   /** A mistyped date is still evidence, and no reason to refuse a file. */

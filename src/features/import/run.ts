@@ -1,21 +1,19 @@
 import type { Draft } from "../../core/write/draft.js";
 import type { PersonState, Target } from "../../core/write/state.js";
+import { describePosts, type Outcome, type Settler } from "../statements/index.js";
 import type { Field } from "./headers.js";
 import type { Problem } from "./problems.js";
 import type { Change, Finding } from "./report.js";
-import type { RowState, StoredState } from "./row-state.js";
-import type { StaffList, StaffRow } from "./staff-list.js";
+import type { StaffRow } from "./staff-list.js";
+import type { Survey } from "./survey.js";
 
-/** Noted beside each status that an import sets. */
-export const IMPORT = "import";
-
-/** A row's person, and the state that the row will be saved with. */
+/** A row's person, and the link (source, id) by which the row is theirs. */
 export interface Match extends Target {
-  readonly state: RowState;
+  readonly linkId: string;
 }
 
-/** What an import can change about a person. */
 type Values = Readonly<Record<string, string | null | readonly string[]>>;
+type Difference = Pick<Change, "field" | "from" | "to">;
 
 function valuesOf({ canonical, names, links, bindings }: PersonState, source: string): Values {
   const linked = (provider: string): string[] =>
@@ -25,7 +23,7 @@ function valuesOf({ canonical, names, links, bindings }: PersonState, source: st
         : [],
     );
   const others = links.flatMap(({ provider, verified }) =>
-    verified || provider === source || provider === "email" ? [] : provider,
+    verified || [source, "email", "phone"].includes(provider) ? [] : provider,
   );
   return {
     ...Object.fromEntries(others.map((provider) => [`evidence ${provider}`, linked(provider)])),
@@ -33,6 +31,7 @@ function valuesOf({ canonical, names, links, bindings }: PersonState, source: st
     name: names.displayName,
     reading: names.nameReading,
     email: linked("email"),
+    phone: linked("phone"),
     login: bindings.flatMap((one) => (one.service === source && one.status !== "revoked" ? one.serviceUid : [])),
     realm: canonical.realmKey,
     bond: canonical.bondCode,
@@ -40,7 +39,7 @@ function valuesOf({ canonical, names, links, bindings }: PersonState, source: st
   };
 }
 
-function differences(before: Values, after: Values): Pick<Change, "field" | "from" | "to">[] {
+function differences(before: Values, after: Values): Difference[] {
   const lacking = (values: Values, others: Values, field: string): string | null =>
     [values[field] ?? []]
       .flat()
@@ -52,67 +51,82 @@ function differences(before: Values, after: Values): Pick<Change, "field" | "fro
   });
 }
 
+/** Notes people before they change, and then says what differs. */
+export class Watch {
+  private readonly before = new Map<PersonState, { readonly row: number | null; readonly values: Values }>();
+
+  constructor(
+    private readonly settler: Settler,
+    private readonly source: string,
+    private readonly dayOf: (at: string) => string,
+  ) {}
+
+  /** Someone's changes count as their first row's. */
+  add(person: PersonState, row: number | null): void {
+    if (!this.before.has(person))
+      this.before.set(person, { row, values: person.version === null ? {} : valuesOf(person, this.source) });
+  }
+
+  /** A new person has no id until the import is real. */
+  changes(outcomes: ReadonlyMap<PersonState, Outcome>, withNewPeople: boolean): Change[] {
+    return [...this.before].flatMap(([person, { row, values }]) => {
+      if (person.version === null && !withNewPeople) return [];
+      const all = [...differences(values, valuesOf(person, this.source)), ...this.beside(outcomes.get(person))];
+      return all.map((change) => ({ row, personId: person.version === null ? null : person.canonical.id, ...change }));
+    });
+  }
+
+  private beside(outcome: Outcome | undefined): Difference[] {
+    if (!outcome) return [];
+    const { posts, attributes, coming, manager } = outcome;
+    const [from, to] = [describePosts(posts.ended, this.settler.units), describePosts(posts.added, this.settler.units)];
+    const spell = (status: string | null, words: string, day: string): string => `${status ?? words} from ${day}`;
+    return [
+      ...(from === null && to === null ? [] : [{ field: "posts", from, to }]),
+      ...(manager ? [{ field: "manager", ...manager }] : []),
+      ...attributes.map(({ key, ...change }) => ({ field: `attribute ${key}`, ...change })),
+      ...coming.dropped.flatMap(({ status, words, at }) =>
+        this.dayOf(at) > this.settler.today
+          ? { field: "scheduled", from: spell(status, words, this.dayOf(at)), to: null }
+          : [],
+      ),
+      ...coming.added.map(({ status, words, day }) => ({
+        field: "scheduled",
+        from: null,
+        to: spell(status, words, day),
+      })),
+    ];
+  }
+}
+
 /** One attempt at an import: what its steps share, and what they have found so far. */
 export class Run {
   readonly warnings: Finding[];
   /** Doubts that stop the import, once all of them are known. */
   readonly errors: Finding[] = [];
-  readonly created = new Map<StaffRow, PersonState>();
+  readonly matches = new Map<StaffRow, Match>();
   /** The rows whose id was linked before this import. */
-  readonly known = new Map<StaffRow, Match>();
+  readonly known = new Set<StaffRow>();
   /** The addresses that the file gives to more than one person. */
-  readonly sharedEmails = new Set<string>();
-  /** The state of each row that was looked at, as it is to be. */
-  readonly states = new Map<StaffRow, RowState>();
-  private readonly before = new Map<PersonState, { readonly row: StaffRow; readonly values: Values }>();
+  readonly shared = new Set<string>();
+  readonly draft: Draft;
+  readonly source: string;
 
   constructor(
-    readonly draft: Draft,
-    readonly list: Pick<StaffList, "headers" | "warnings" | "rows">,
-    readonly source: string,
-    /** Each row of the source as it was last imported, by its id. */
-    readonly earlier: ReadonlyMap<string, StoredState>,
+    readonly survey: Survey,
+    readonly settler: Settler,
+    readonly watch: Watch,
   ) {
-    this.warnings = [...list.warnings];
+    this.warnings = [...survey.list.warnings];
+    this.draft = settler.draft;
+    this.source = survey.source.name;
   }
 
   finding({ row }: StaffRow, field: Field, problem: Problem): Finding {
-    return { row: row || null, column: (row && this.list.headers[field]) || null, ...problem };
+    return { row: row || null, column: (row && this.survey.list.headers[field]) || null, ...problem };
   }
 
   warn(row: StaffRow, field: Field, problem: Problem): void {
     this.warnings.push(this.finding(row, field, problem));
-  }
-
-  /** Call it before a row changes someone who is already in the hub. Their changes count as their first row's. */
-  watch(row: StaffRow, person: PersonState): void {
-    if (!this.before.has(person)) this.before.set(person, { row, values: valuesOf(person, this.source) });
-  }
-
-  /** What has changed about those people. */
-  updates(): Change[] {
-    return [...this.before].flatMap(([person, { row, values }]) =>
-      differences(values, valuesOf(person, this.source)).map((change) => ({
-        row: row.row || null,
-        personId: person.canonical.id,
-        ...change,
-      })),
-    );
-  }
-
-  /** What the new people begin with. They have no id until the import is real. */
-  creations(): Change[] {
-    return [...this.created].flatMap(([{ row }, person]) =>
-      differences({}, valuesOf(person, this.source)).map((change) => ({ row, personId: null, ...change })),
-    );
-  }
-
-  /** The states that differ from those stored. Their people are locked, so that none is saved for someone just erased. */
-  statesToSave(): RowState[] {
-    return [...this.states].flatMap(([row, state]) => {
-      if (JSON.stringify(state) === JSON.stringify(this.earlier.get(row.id))) return [];
-      if (this.known.has(row)) this.draft.changes.annotated.push(state.recordId);
-      return state;
-    });
   }
 }

@@ -27,15 +27,25 @@ const RUNS = `select run_id as id, source, ${instant("at")} as at, file_digest a
 export async function recordRun(
   sql: Sql,
   source: string,
-  {
-    user,
-    fileDigest,
-    counts,
-  }: { readonly user: string | undefined; readonly fileDigest: string; readonly counts: Counts },
+  run: {
+    readonly id: string;
+    readonly user: string | undefined;
+    readonly fileDigest: string;
+    readonly counts: Counts;
+    readonly units: object | undefined;
+  },
 ): Promise<void> {
   await sql.query(
-    "insert into identity.source_run (source, actor, file_digest, counts) values ($1, identity.writer('actor') || $2, $3, $4)",
-    [source, user ? ` (${user})` : "", fileDigest, JSON.stringify(counts)],
+    `insert into identity.source_run (run_id, source, actor, file_digest, counts, units, can_be_undone)
+     values ($1, $2, identity.writer('actor') || $3, $4, $5, $6, true)`,
+    [
+      run.id,
+      source,
+      run.user ? ` (${run.user})` : "",
+      run.fileDigest,
+      JSON.stringify(run.counts),
+      run.units && JSON.stringify(run.units),
+    ],
   );
 }
 

@@ -18,6 +18,8 @@ export interface Source {
   readonly realmKey: string;
   readonly bondCode: string;
   readonly returnLeavers: boolean;
+  /** It describes a job of its own, whatever its realm and bond. */
+  readonly independent: boolean;
   readonly reading: ReadOptions;
 }
 
@@ -27,9 +29,10 @@ export interface SourceFlags extends ReadFlags {
   readonly realm?: string;
   readonly bond?: string;
   readonly returnLeavers?: boolean;
+  readonly independent?: boolean;
 }
 
-const SOURCES = `select name, realm_key as "realmKey", bond_code as "bondCode", return_leavers as "returnLeavers", reading
+const SOURCES = `select name, realm_key as "realmKey", bond_code as "bondCode", return_leavers as "returnLeavers", independent, reading
   from identity.source`;
 
 export async function findSource(sql: Sql, name: string): Promise<Source | null> {
@@ -44,7 +47,14 @@ export function sourceFrom(flags: SourceFlags, saved: Source | null): Source {
     throw rejected(problem("SOURCE_NOT_SAVED", { source: name }));
   }
   const returnLeavers = flags.returnLeavers ?? saved?.returnLeavers ?? false;
-  return { name, realmKey, bondCode, returnLeavers, reading: readOptions(flags, saved?.reading) };
+  return {
+    name,
+    realmKey,
+    bondCode,
+    returnLeavers,
+    independent: flags.independent ?? saved?.independent ?? false,
+    reading: readOptions(flags, saved?.reading),
+  };
 }
 
 export async function saveSource({ sql, em }: Transaction, source: Source): Promise<void> {

@@ -7,7 +7,7 @@ import type { StatusWord } from "./row-reader.js";
 interface Column {
   readonly header: string;
   /** Null for a column that is not stored. */
-  readonly use: Field | "name_part" | "evidence" | "password" | null;
+  readonly use: Field | "name_part" | "evidence" | "attribute" | "password" | null;
   /** The first value, of a column that is read. */
   readonly example: string | null;
 }
@@ -34,7 +34,9 @@ export function describeLayout(layout: Guess): Pick<FileShape, "sheet" | "column
       ? "name_part"
       : [...(evidence?.values() ?? [])].includes(at)
         ? "evidence"
-        : null;
+        : [...(layout.attributes?.values() ?? []), layout.headColumn].includes(at)
+          ? "attribute"
+          : null;
     return FIELDS.find((field) => columns[field]?.includes(at)) ?? other;
   }
   // In a row of another length, a password may have shifted into the column.

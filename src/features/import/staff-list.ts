@@ -8,13 +8,14 @@ import { clean } from "./cells.js";
 import { findLayout, type Layout } from "./columns.js";
 import { headerKey } from "./header-key.js";
 import { FIELDS, type Field, isPassword } from "./headers.js";
-import { isLeavingDate, mayTellOfLeaving } from "./left-flags.js";
 import { type Problem, problem } from "./problems.js";
 import type { ReadOptions } from "./read-options.js";
 import { type Finding, finding, Rejected, rejected } from "./report.js";
-import { type RowPost, RowReader, type StaffRow } from "./row-reader.js";
+import { RowReader } from "./row-reader.js";
 import { blankShape, describeLayout, type FileShape } from "./shape.js";
 import { readBytes, readSheets } from "./sheet.js";
+import type { RowPost, StaffRow } from "./staff-row.js";
+import { UnreadColumns } from "./unread.js";
 
 export type { StaffRow };
 
@@ -22,7 +23,7 @@ export interface StaffList {
   readonly rows: readonly StaffRow[];
   /** The header of each field that the file has. */
   readonly headers: Readonly<Partial<Record<Field, string>>>;
-  /** The header of each provider of evidence. */
+  /** The header of each provider of evidence, and of each attribute. */
   readonly evidence?: Readonly<Record<string, string>>;
   readonly ignored: readonly string[];
   readonly warnings: readonly Finding[];
@@ -36,7 +37,7 @@ const MAX_ERRORS = 100;
 const TOTAL = /^((grand |sub)?totals?|sum|[合小総]?計)\s*:?$/i;
 const LIKE_AN_ID = /^(?=.*\d)[!-~]+$/;
 
-const VALUES = ["id", "name", "reading", "email", "login", "left", "formerName", "joined", "leaves"] as const;
+const VALUES = ["id", "name", "reading", "email", "phone", "login", "left", "formerName", "joined", "leaves"] as const;
 
 /** Rows of one id that differ only in unit and title are one person's several posts. */
 function oneRowEach(rows: readonly StaffRow[], column: string | null, { errors, warnings }: RowReader): StaffRow[] {
@@ -63,7 +64,7 @@ function oneRowEach(rows: readonly StaffRow[], column: string | null, { errors, 
   return [...byId.values()];
 }
 
-async function readRows(layout: Layout, reader: RowReader): Promise<StaffRow[]> {
+async function readRows(layout: Layout, reader: RowReader, unread: UnreadColumns): Promise<StaffRow[]> {
   const { headers, columns } = layout;
   const [idColumn = 0] = columns.id;
   const column = headers[idColumn] ?? null;
@@ -105,6 +106,7 @@ async function readRows(layout: Layout, reader: RowReader): Promise<StaffRow[]> 
       return;
     }
     if (numeric?.[idColumn]) numericIdRow ??= row;
+    unread.see(cells);
     rows.push(reader.read(cells, row));
   });
 
@@ -112,27 +114,20 @@ async function readRows(layout: Layout, reader: RowReader): Promise<StaffRow[]> 
   reader.readEvidence();
   const people = oneRowEach(rows, column, reader);
   reader.addRepeated();
+  const unreadProblem = unread.problem();
+  if (unreadProblem) errors.push(finding(unreadProblem, layout.row));
   if (errors.length > 0) throw new Rejected(errors.sort((a, b) => (a.row ?? 0) - (b.row ?? 0)).slice(0, MAX_ERRORS));
   if (numericIdRow !== undefined) warnings.push(finding(problem("NUMERIC_IDS"), numericIdRow, column));
   return people;
 }
 
 /** Tells of the columns that seem to matter, but are not read. */
-function checkHeader(
-  { headers, columns, row, knownExport, passedOver }: Layout,
-  options: ReadOptions,
-  reader: RowReader,
-): void {
+function checkHeader({ headers, columns, row, passedOver }: Layout, options: ReadOptions, reader: RowReader): void {
   const warn = (what: Problem, column?: string): number => reader.warnings.push(finding(what, row, column));
   const unused = headers.filter((header, at) => header && !FIELDS.some((field) => columns[field].includes(at)));
-  const readsLeaving = columns.left.length + columns.leaves.length > 0;
   for (const [field, names] of passedOver) warn(problem("FIELD_NOT_READ", { field, headers: names }));
   if (columns.title.length > 0 && options.map?.title && columns.unit.length + columns.unit_code.length === 0) {
     warn(problem("TITLE_WITHOUT_UNIT"));
-  }
-  for (const header of options.map?.left || (knownExport && readsLeaving) ? [] : unused) {
-    if (!mayTellOfLeaving(header, readsLeaving) || passedOver.get("leaves")?.includes(header)) continue;
-    warn(problem(isLeavingDate(header) ? "LEAVING_DATE_NOT_READ" : "STATUS_NOT_READ", { header }), header);
   }
   for (const header of Object.keys(options.words ?? {})) {
     if (headers.some((other) => headerKey(other) === headerKey(header))) continue;
@@ -179,19 +174,18 @@ export async function readStaffList(
   if (sheets.length === 0) throw rejected(problem("NO_SHEET", { text: options.sheet ?? "" }));
   const layout = findLayout(sheets, options, (guess) => Object.assign(shape, describeLayout(guess)));
   Object.assign(shape, describeLayout(layout));
-  const { headers, columns, nameParts, evidence } = layout;
+  const { headers, columns } = layout;
   const reader = new RowReader(layout, options, phoneRegion, shape.words);
   checkHeader(layout, options, reader);
-  const rows = await readRows(layout, reader);
+  const unread = new UnreadColumns(layout, options);
+  const rows = await readRows(layout, reader, unread);
   checkEncoding(layout, rows, reader);
   const used = FIELDS.filter((field) => columns[field].length > 0);
   return {
     rows,
     headers: Object.fromEntries(used.map((field) => [field, columns[field].map((at) => headers[at]).join(" + ")])),
-    evidence: options.evidence,
-    ignored: headers.filter(
-      (header, at) => header && ![nameParts, ...evidence.values(), ...Object.values(columns)].flat().includes(at),
-    ),
+    evidence: { ...options.evidence, ...options.attributes },
+    ignored: unread.headers,
     warnings: reader.warnings,
     product: layout.knownExport?.product,
     digest: hash("sha256", bytes),

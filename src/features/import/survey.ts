@@ -1,15 +1,25 @@
-// Sorts a file's rows by what the source said last time, before anyone is loaded.
-
+// Turns a list's rows into what they state, and finds those that say something new, before anyone is loaded.
+import { personOf, rowsOf } from "../../core/read/sql.js";
+import { EVERYTHING } from "../../core/read/visibility.js";
 import type { Sql } from "../../db/sql.js";
 import type { Day } from "../../kernel/day.js";
-import { onDay } from "./dated-rows.js";
+import { Chart, lockOrganisation } from "../organisation/index.js";
+import {
+  ADDRESSES,
+  differences,
+  lastDayOf,
+  nextStay,
+  type Says,
+  type Statement,
+  saysOn,
+  stayOn,
+} from "../statements/index.js";
 import { type ErasedRow, findErasedRows } from "./erased-rows.js";
-import { absentRow, bearsOnLeaving } from "./leavers.js";
-import type { Change } from "./report.js";
-import { loadStates, type StoredState, saysSomethingNew } from "./row-state.js";
+import { FileUnits } from "./file-units.js";
+import { problem } from "./problems.js";
+import { type Change, finding, Rejected } from "./report.js";
 import { findSource, type Source } from "./saved-sources.js";
 import type { StaffList, StaffRow } from "./staff-list.js";
-import { repeatedEmails } from "./withdraw.js";
 
 /** What holds for one run only, and is never saved. */
 export interface RunFlags {
@@ -30,69 +40,234 @@ export interface RunFlags {
   readonly onProgress?: (done: number, total: number) => void;
 }
 
-export interface Survey {
-  /** With its rows as of the day. `filed` has each as the file has it, where that differs. */
-  readonly list: StaffList;
-  readonly filed: ReadonlyMap<StaffRow, StaffRow>;
-  readonly states: ReadonlyMap<string, StoredState>;
-  /** The rows that may change something. The others' people are neither loaded nor locked. */
-  readonly due: readonly StaffRow[];
-  /** A row for each known id that the file lacks, and that had not left. */
-  readonly missing: readonly StaffRow[];
-  /** By each id of --new-person: a row in which its earlier holder leaves. `states` has theirs under that row's id. */
-  readonly retired: ReadonlyMap<string, StaffRow>;
-  /** Known rows whose people are in another realm. They are looked for only with --move or a new realm. */
-  readonly elsewhere: ReadonlySet<StaffRow>;
-  readonly erased: readonly ErasedRow[];
+/** The directory has a name, and no realm or bond. */
+export type Writer = Source | (Pick<Source, "name"> & { readonly realmKey?: undefined });
+
+export interface Known extends Pick<Statement, "recordId" | "says" | "later" | "dueOn"> {
+  /** It waits for an address or a login id that someone else holds. */
+  readonly isPending: boolean;
+  readonly id: string;
+  /** Loaded for a row that has a leaving, and otherwise only where realms are compared. */
+  readonly person: { readonly realmKey: string; readonly active: boolean } | null;
 }
 
-/** `linkIds` limits it to those rows of the source. */
-export async function survey(
-  sql: Sql,
-  file: StaffList,
-  source: Source,
-  { move, force, newPerson = [] }: RunFlags,
-  day: Day,
-  linkIds?: readonly string[],
-): Promise<Survey> {
-  const checksRealms = move || (await findSource(sql, source.name))?.realmKey !== source.realmKey;
-  const states = await loadStates(sql, source.name, checksRealms, linkIds);
-  const retired = new Map<string, StaffRow>();
-  for (const row of file.rows.filter(({ id }) => newPerson.includes(id))) {
-    const state = states.get(row.id);
-    // A row that says nothing new has been given to its new person already.
-    if (!state || !(saysSomethingNew(row, state) || (state.hasLeft && row.left === false && !row.joined))) continue;
-    // No id in a file has a line break.
-    const leaving = { ...absentRow(`${row.id}\n`), email: null, login: null, leaves: null };
-    retired.set(row.id, leaving);
-    states.set(leaving.id, state).delete(row.id);
+type Lists = Pick<Statement, "says" | "later">;
+
+const MAX_ERRORS = 100;
+
+/** A row for an id that a complete list lacks. */
+export function absentRow(id: string): StaffRow {
+  return { row: 0, id, left: true, absent: true };
+}
+
+export function repeatedAddresses(rows: readonly StaffRow[]): Set<string> {
+  const [seen, repeated] = [new Set<string>(), new Set<string>()];
+  for (const row of rows)
+    for (const field of ADDRESSES) if (row[field]) (seen.has(row[field]) ? repeated : seen).add(row[field]);
+  return repeated;
+}
+
+export class Survey {
+  /** The source's statements, by their ids. */
+  readonly known = new Map<string, Known>();
+  rows: readonly StaffRow[] = [];
+  /** The rows that may change something, with those that a complete list lacks. The others' people are neither loaded nor locked. */
+  readonly due: StaffRow[] = [];
+  /** How many known ids the list lacks, apart from those that had left. */
+  missing = 0;
+  /** Known rows whose people are in another realm. They are looked for only with --move or a new realm. */
+  readonly elsewhere = new Set<StaffRow>();
+  /** The ids of --new-person that their earlier holder still has. */
+  readonly retired = new Set<string>();
+  erased: readonly ErasedRow[] = [];
+  units: FileUnits | null = null;
+  /** The day on which new posts and units begin. On a source's first list they began before the hub knew. */
+  since: Day | null;
+  /** The day as of which the rows are read: today, or that of a later list. */
+  readonly day: Day;
+
+  private constructor(
+    readonly list: Pick<StaffList, "headers" | "warnings" | "rows">,
+    readonly source: Writer,
+    readonly flags: RunFlags,
+    readonly today: Day,
+  ) {
+    this.day = flags.effective !== undefined && flags.effective > today ? flags.effective : today;
+    this.since = flags.effective ?? today;
   }
-  const filed = new Map<StaffRow, StaffRow>();
-  const rows = file.rows.map((given) => {
+
+  /** `linkIds` limits it to those rows of the source. */
+  static async of(
+    sql: Sql,
+    list: Survey["list"],
+    source: Writer,
+    flags: RunFlags,
+    today: Day,
+    linkIds?: readonly string[],
+  ): Promise<Survey> {
+    const survey = new Survey(list, source, flags, today);
+    const { known } = survey;
+    const saved = linkIds || source.realmKey === undefined ? null : await findSource(sql, source.name);
+    const isMoved = saved !== null && saved.realmKey !== source.realmKey;
+    // Another job may change anyone's status.
+    const isNewJob =
+      saved !== null &&
+      source.realmKey !== undefined &&
+      (isMoved || saved.bondCode !== source.bondCode || saved.independent !== source.independent);
+    const stored = await sql.query<Known>(
+      `select l.external_id as id, s.principal_id as "recordId", says, later, due_on::text as "dueOn", gave @? '$.*.pending' as "isPending",
+         case when says -> 'stay' ? 'knownAt' or $2 then (
+         select json_build_object('realmKey', current_realm_key, 'active', status = 'active') from ${personOf(EVERYTHING, "s.principal_id")}) end as person
+       from ${linkIds ? `unnest($3::uuid[]) asked, ${rowsOf(EVERYTHING, "statement", "s", "s.link_id = asked")}` : "identity.statement s"},
+         ${rowsOf(EVERYTHING, "identity_external_link", "l", "l.link_id = s.link_id and l.zone = s.zone")}
+       where s.source = $1 and l.ended_at is null`,
+      [source.name, Boolean(flags.move || isMoved), ...(linkIds ? [linkIds] : [])],
+    );
+    for (const one of stored) known.set(one.id, one);
     // An id that was stored with a spreadsheet's apostrophe in front is still that row's.
-    const row = !states.has(given.id) && states.has(`'${given.id}`) ? { ...given, id: `'${given.id}` } : given;
-    const dated = onDay(row, states.get(row.id), day, file);
-    if (dated !== row) filed.set(dated, row);
-    return dated;
-  });
-  const list = { ...file, rows };
+    survey.rows = list.rows.map((row) =>
+      !known.has(row.id) && known.has(`'${row.id}`) ? { ...row, id: `'${row.id}` } : row,
+    );
+    survey.checkAtWork();
+    const newIds = survey.rows.flatMap(({ id }) => (known.has(id) ? [] : id));
+    if (!linkIds) survey.erased = await findErasedRows(sql, source.name, newIds);
+    const skipped = new Set(flags.force ? [] : survey.erased.map(({ id }) => id));
+    const rows = survey.rows.filter(({ id }) => !skipped.has(id));
+    if (source.realmKey !== undefined && rows.some(({ posts }) => posts?.length))
+      await survey.loadUnits(sql, source, rows, !linkIds);
+    survey.sort(rows, isNewJob, Boolean(flags.move || isMoved));
+    return survey;
+  }
 
-  const listed = new Set(rows.map(({ id }) => id));
-  const newIds = [...listed].filter((id) => !states.has(id));
-  const erased = linkIds && force ? [] : await findErasedRows(sql, source.name, newIds);
-  const skipped = new Set(force ? [] : erased.map(({ id }) => id));
-  const repeated = repeatedEmails(rows);
-  const elsewhere = new Set<StaffRow>();
+  /** What the statement says on the list's day. A list for a later day takes the place of an earlier one for that day. */
+  heldBy(statement: Lists): Says {
+    return statement.later.length === 0 ? statement.says : saysOn(this.withoutOwnList(statement), this.day);
+  }
 
-  const due = rows.filter((row) => {
-    const state = states.get(row.id);
-    if (state === undefined) return !skipped.has(row.id);
-    if (checksRealms && !(row.left ?? state.hasLeft) && state.person?.realmKey !== source.realmKey) elsewhere.add(row);
-    if (move && elsewhere.has(row)) return true;
-    return saysSomethingNew(row, state) || bearsOnLeaving(row, state, list) || repeated.has(row.email ?? "");
-  });
-  const missing = [...states].flatMap(([id, { hasLeft }]) =>
-    listed.has(id) || hasLeft || retired.has(id.trimEnd()) ? [] : absentRow(id),
-  );
-  return { list, filed, states, due, missing, retired, elsewhere, erased };
+  withoutOwnList<Own extends Lists>(statement: Own): Own {
+    return this.day > this.today
+      ? { ...statement, later: statement.later.filter(({ from }) => from !== this.day) }
+      : statement;
+  }
+
+  hadLeft({ id }: StaffRow): boolean {
+    const held = this.known.get(id);
+    return stayOn(held && this.heldBy(held).stay, this.day).is === "ended";
+  }
+
+  hasLeft(row: StaffRow): boolean {
+    const held = this.known.get(row.id);
+    return stayOn(this.stayOf(row, held && this.heldBy(held)), this.day).is === "ended";
+  }
+
+  /** All that the row states, for a statement that says `held`. A blank name keeps the earlier one. */
+  offeredBy(row: StaffRow, held: Says | undefined): Says {
+    const { source, day, units } = this;
+    const stay = this.stayOf(row, held);
+    const [hadLeft, hasLeft] = [stayOn(held?.stay, day).is === "ended", stayOn(stay, day).is === "ended"];
+    const hasParts = Boolean(row.familyName || row.givenName) || Boolean(row.name && row.name !== held?.name);
+    const says: Says = {
+      name: row.name ?? undefined,
+      reading: row.reading ?? undefined,
+      familyName: hasParts ? (row.familyName ?? null) : undefined,
+      givenName: hasParts ? (row.givenName ?? null) : undefined,
+      formerName: row.formerName,
+      email: row.email,
+      phone: row.phone,
+      login: row.login,
+      manager: row.manager,
+      stay,
+    };
+    if (source.realmKey !== undefined && (!hadLeft || !hasLeft || !held?.place)) {
+      const { realmKey, bondCode } = (!hadLeft && !this.flags.move && held?.place) || source;
+      says.place = { realmKey, bondCode, ...(source.returnLeavers && { returns: true }) };
+    }
+    // A leaver's units are not made.
+    if (row.posts && !(hasLeft && (stay?.left || !stay?.leftOn))) {
+      const posts = row.posts.map((post) => {
+        const unitId = units?.unitOf(post).id ?? "";
+        const title = post.title === undefined ? held?.posts?.find((one) => one.unitId === unitId)?.title : post.title;
+        return { unitId, title: title ?? null, ...(post.head !== undefined && { head: post.head }) };
+      });
+      says.posts = posts.length > 0 ? posts : null;
+    }
+    for (const key in row.attributes) says[`attribute:${key}`] = row.attributes[key];
+    for (const provider in row.evidence) says[`evidence:${provider}`] = row.evidence[provider];
+    return says;
+  }
+
+  stayOf(row: StaffRow, held: Says | undefined): Says["stay"] {
+    // A column of last days is a word on leaving too.
+    const left = row.left ?? (row.leaves !== undefined && this.list.headers.left === undefined ? false : undefined);
+    const cells = { left, joined: row.joined, leaves: row.leaves, absent: row.absent };
+    return row.keepsStay
+      ? held?.stay
+      : nextStay(held?.stay, cells, this.day, this.flags.complete === true, held !== undefined);
+  }
+
+  private checkAtWork(): void {
+    const errors = this.rows.flatMap((row) => {
+      const lastDay = row.atWork === undefined ? null : lastDayOf(row);
+      if (lastDay === null || lastDay >= this.day) return [];
+      return finding(
+        problem("AT_WORK_AFTER_LAST_DAY", { text: row.atWork ?? "", day: lastDay }),
+        row.row,
+        this.list.headers.leaves,
+      );
+    });
+    if (errors.length > 0) throw new Rejected(errors.slice(0, MAX_ERRORS));
+  }
+
+  private async loadUnits(sql: Sql, source: Source, rows: readonly StaffRow[], isWholeList: boolean): Promise<void> {
+    const { effective, dryRun } = this.flags;
+    if (!dryRun) await lockOrganisation(sql);
+    if (isWholeList && !effective && ![...this.known.values()].some(({ says }) => says.posts)) this.since = null;
+    const posts = rows.flatMap((row) => (row.posts && !row.left ? row.posts : []));
+    const days = { day: effective ?? this.today, opensOn: this.since, isLater: this.day > this.today };
+    this.units = new FileUnits(await Chart.load(sql, source.realmKey), source.name, days, posts);
+  }
+
+  private sort(rows: readonly StaffRow[], looksAtAll: boolean, comparesRealms: boolean): void {
+    const { known, flags, day } = this;
+    const repeated = repeatedAddresses(rows);
+    for (const row of rows) {
+      const statement = known.get(row.id);
+      const held = statement && this.heldBy(statement);
+      // This also makes the row's units, in the order of the file.
+      const offered = this.offeredBy(row, held);
+      if (!statement || !held) {
+        if (offered.place || offered.stay) this.due.push(row);
+        continue;
+      }
+      const saysMore = differences(held, offered) !== null;
+      const hasLeft = stayOn(offered.stay, day).is === "ended";
+      // A row that says nothing new has been given to its new person already.
+      if (saysMore && flags.newPerson?.includes(row.id)) this.retired.add(row.id);
+      if (comparesRealms && !hasLeft && statement.person?.realmKey !== this.source.realmKey) this.elsewhere.add(row);
+      // Each run tries again, or tells again, what is not as the row says.
+      const isOpen =
+        ADDRESSES.some((field) => held[`shared:${field}`] || repeated.has(row[field] ?? "")) ||
+        statement.isPending ||
+        Boolean(held.manager && !held.managerId) ||
+        (hasLeft && statement.person?.active === true && !held.place?.returns);
+      if (saysMore || isOpen || looksAtAll || this.isOutdated(statement) || (flags.move && this.elsewhere.has(row)))
+        this.due.push(row);
+    }
+    const listed = new Set(this.rows.map(({ id }) => id));
+    for (const [id, statement] of known) {
+      if (listed.has(id)) continue;
+      const { stay } = this.heldBy(statement);
+      const { is } = stayOn(stay, day);
+      if (is !== "ended" && is !== "waiting") this.missing++;
+      // Someone whom a complete list no longer has will not be joining either.
+      if (flags.complete && !stay?.left && !stay?.waits && (is !== "ended" || stay?.leftOn))
+        this.due.push(absentRow(id));
+      else if (looksAtAll || this.isOutdated(statement)) this.due.push({ row: 0, id, keepsStay: true });
+    }
+  }
+
+  /** Its day has come and no server has settled it yet, or this list replaces what it has for the list's day. */
+  private isOutdated({ dueOn, later }: Known): boolean {
+    return Boolean(dueOn && dueOn <= this.today) || later.some(({ from }) => from === this.day);
+  }
 }

@@ -8,6 +8,7 @@ import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
 import { getNamespace } from "../../kernel/identifier.js";
 import { KEYCLOAK_SERVICE, type KnownPerson, listPeople, owned, type Service, sourcesOf } from "../accounts/index.js";
+import { hasReturned } from "../statements/index.js";
 
 export const KEYCLOAK: Service = {
   key: KEYCLOAK_SERVICE,
@@ -33,8 +34,7 @@ async function getLoginService(sql: Sql, name: string): Promise<string> {
 
 /** A leaver whom an import sent back to an external realm is still active, but the user that they had as staff must go. */
 const MAY_SIGN_IN = `select id from unnest($1::uuid[]) id, ${personOf(EVERYTHING, "id")}
-  where canonical.status = 'active' and not (canonical.zone = 'external'
-    and exists (select ${owned("import_row", "r")} where returned and has_left)
+  where canonical.status = 'active' and not (${hasReturned("canonical.principal_id")}
     and exists (select ${owned("service_binding", "b")} where b.service = $2 and b.zone = 'internal' and b.status <> 'revoked')
     and (select $2 <> all (services) from identity.realm where key = canonical.current_realm_key))`;
 

@@ -71,7 +71,10 @@ function changingPosts(
       const [book, target] = [new PostBook(), targetIn(draft)];
       change(book, posts, target);
       const changed = book.added.size + book.updated.size > 0;
-      if (changed) draft.changes.annotated.push(target.record.id);
+      // A source's post that is changed by hand stays so, and any post ends with its holder's job.
+      const sources = [...book.updated].flatMap(({ source }) => (source ? source : []));
+      for (const of of changed ? ["", ...sources] : [])
+        draft.changes.byHand.push({ recordId: target.record.id, fact: "posts", of });
       return { personId: target.person.canonical.id, changed, book };
     },
     save: (sql, { book }) => book.save(sql, hub.clock.today()),
@@ -101,6 +104,15 @@ export const assignOrgPost = operation("identity:write", (acting: Acting, input:
         if (input.to !== undefined) book.update(same, { to });
         return book.makeWay(same, posts, from);
       }
+      // Making someone head of their own unit marks their post, and adds none.
+      const own =
+        head &&
+        to === null &&
+        held.find(
+          (post) =>
+            post.unitId === unitId && !post.head && (post.from ?? "") <= from && [null, post.title].includes(title),
+        );
+      if (own) return book.update(own, { head, headFrom: from });
       if (held.length >= limits.rowsPerPerson)
         throw new Refusal("LIMIT_EXCEEDED", `A person is limited to ${limits.rowsPerPerson} posts.`);
       book.add({ recordId: record.id, unitId, realmKey, title, primary, head, from, to }, posts);

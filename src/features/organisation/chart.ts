@@ -22,20 +22,23 @@ export interface UnitState {
   from: Day | null;
   to: Day | null;
   versions: readonly Version[];
+  /** The source that made it, and the name and parent that it last gave it. */
+  source?: string | null;
+  stated?: Placing | null;
 }
 
-const UNITS = `select unit_id as id, code, is_group as "isGroup", first_day::text as "from", last_day::text as "to", (
+const UNITS = `select unit_id as id, code, is_group as "isGroup", first_day::text as "from", last_day::text as "to", source, stated, (
     select json_agg(json_build_object('from', lower(days), 'name', name, 'parentId', parent_id) order by days)
     from identity.org_unit_version version where version.unit_id = unit.unit_id) as versions
   from identity.org_unit unit where realm_key = $1 and ($2::text is null or code = $2) order by code`;
 
-const GIVEN = `json_to_recordset($1) given (id uuid, code text, "isGroup" boolean, "from" date, "to" date, versions json)`;
+const GIVEN = `json_to_recordset($1) given (id uuid, code text, "isGroup" boolean, "from" date, "to" date, versions json, source text, stated jsonb)`;
 
 /** The versions go first and come back last, so that the rules are checked on the finished chart. */
 const SAVE = [
   `delete from identity.org_unit_version where realm_key = $2 and unit_id = any (array(select id from ${GIVEN}))`,
-  `insert into identity.org_unit select id, $2, code, "from", "to", "isGroup" from ${GIVEN}
-   on conflict (unit_id) do update set first_day = excluded.first_day, last_day = excluded.last_day`,
+  `insert into identity.org_unit select id, $2, code, "from", "to", "isGroup", source, stated from ${GIVEN}
+   on conflict (unit_id) do update set (first_day, last_day, source, stated) = (excluded.first_day, excluded.last_day, excluded.source, excluded.stated)`,
   `insert into identity.org_unit_version
    select id, $2, daterange(version."from", lead(version."from") over (partition by id order by version."from" nulls first)), name, "parentId"
    from ${GIVEN}, json_to_recordset(versions) version ("from" date, name text, "parentId" uuid)`,
@@ -56,6 +59,18 @@ export async function lockOrganisation(sql: Sql): Promise<void> {
 
 export function placingOn({ versions }: UnitState, day: Day): Placing {
   return versions.findLast(({ from }) => from === null || from <= day) as Version;
+}
+
+/** The names from the top down to the unit. Null for one that is not among `units`. */
+export function pathOf(units: ReadonlyMap<string, UnitState>, id: string | null, day: Day): string | null {
+  const line: UnitState[] = [];
+  for (
+    let unit = units.get(id ?? "");
+    unit && !line.includes(unit);
+    unit = units.get(placingOn(unit, day).parentId ?? "")
+  )
+    line.unshift(unit);
+  return line.map((unit) => placingOn(unit, day).name).join("/") || null;
 }
 
 export function isOpenOn({ from, to }: Pick<UnitState, "from" | "to">, day: Day): boolean {
@@ -111,6 +126,14 @@ export class Chart {
       ];
       this.changed.add(unit);
     }
+  }
+
+  /** Gives a unit back the names and parents that it had, and says which path it has before and after. */
+  restore({ code, id, versions, source, stated }: UnitState, day: Day): (string | null)[] {
+    const units = new Map([...this.byCode.values()].map((unit) => [unit.id, unit]));
+    const before = pathOf(units, id, day);
+    this.changed.add(Object.assign(this.byCode.get(code) as UnitState, { versions, source, stated }));
+    return [before, pathOf(units, id, day)];
   }
 
   async save(sql: Sql): Promise<void> {

@@ -14,12 +14,13 @@ const postEvent = z.strictObject({
 });
 
 const tables = {
-  org_unit: { other: "unit_id realm_key code first_day last_day is_group" },
+  org_unit: { other: "unit_id realm_key code first_day last_day is_group source stated" },
+  org_manager: { personal: { columns: ["manager_id"], erasure: "delete" }, other: "principal_id realm_key from_day" },
   org_unit_version: { other: "unit_id realm_key days name parent_id" },
   org_post: {
     personal: { columns: ["title"], erasure: "delete" },
     other:
-      "post_id principal_id unit_id realm_key is_primary is_head first_day last_day source leaves_on holds_from started ended",
+      "post_id principal_id unit_id realm_key is_primary is_head first_day last_day source leaves_on head_from started ended",
   },
 } satisfies Tables;
 
@@ -36,7 +37,7 @@ export const organisationFeature: Feature = {
     org_post: ["check_post", "record_insert", "record_update"],
   },
   namesFields: {
-    Person: ["posts", "manager"],
+    Person: ["posts", "manager", "reports"],
     OrgPost: ["id", "person", "unit", "title", "primary", "head", "from", "to"],
     OrgUnit: ["id", "code", "realmKey", "name", "parent", "ancestors", "children", "head", "from", "to"],
   },
@@ -56,7 +57,11 @@ export const organisationFeature: Feature = {
       head,
       to,
     ]),
+  addedSince: `select 'POST_ADDED' as code, 'The post ' || (payload ->> 'postId') as what, principal_id as "recordId" from identity.lineage_event
+    where principal_id = any ($1) and at > $2 and event_type = 'post_start' and payload ->> 'realmKey' = any ($3) order by at`,
   disclosure: {
+    managers: `select principal_id as "personId", from_day::text as "from", manager_id as "managerId" from identity.org_manager
+      where principal_id = any ($1) order by from_day`,
     posts: `select post_id as id, principal_id as "personId", post.realm_key as "realmKey", code as "unitCode", title,
         is_primary as "primary", is_head as head, post.first_day::text as "from", least(post.last_day, leaves_on)::text as "to"
       from identity.org_post post join identity.org_unit using (unit_id) where principal_id = any ($1) order by post.first_day nulls first, post_id`,

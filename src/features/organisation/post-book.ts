@@ -11,13 +11,14 @@ export interface PostState {
   readonly realmKey: string;
   readonly title: string | null;
   readonly primary: boolean;
-  readonly head: boolean;
+  head: boolean;
+  /** The day from which it heads its unit, where it was marked later than it began. */
+  headFrom?: Day | null;
   readonly from: Day | null;
   to: Day | null;
-  /** These three are an import's. The post ends on the earlier of `to` and `leavesOn`. */
+  /** The source that gave it. A post ends on the earlier of `to` and `leavesOn`, its holder's last day. */
   readonly source?: string | null;
   leavesOn?: Day | null;
-  readonly holdsFrom?: Day | null;
   readonly started?: boolean;
   readonly ended?: boolean;
 }
@@ -29,15 +30,15 @@ const ROWS_PER_STATEMENT = 5_000;
 /** The columns of a `PostState`, from the row `post`. */
 export const POST_COLUMNS = `post.post_id as id, post.principal_id as "recordId", post.unit_id as "unitId", post.realm_key as "realmKey", post.title,
   post.is_primary as "primary", post.is_head as head, post.first_day::text as "from", post.last_day::text as "to", post.source,
-  post.leaves_on::text as "leavesOn", post.holds_from::text as "holdsFrom", post.started, post.ended`;
+  post.leaves_on::text as "leavesOn", post.head_from::text as "headFrom", post.started, post.ended`;
 
 const GIVEN = `json_to_recordset($1) given (id uuid, "recordId" uuid, "unitId" uuid, "realmKey" text, title text, "primary" boolean,
-  head boolean, "from" date, "to" date, source text, "leavesOn" date, "holdsFrom" date)`;
-const UPDATE = `update identity.org_post set (last_day, leaves_on) = (
-    select "to", "leavesOn" from jsonb_to_record($1::jsonb -> post_id::text) given ("to" date, "leavesOn" date))
+  head boolean, "from" date, "to" date, source text, "leavesOn" date, "headFrom" date)`;
+const UPDATE = `update identity.org_post set (last_day, leaves_on, is_head, head_from) = (
+    select * from jsonb_to_record($1::jsonb -> post_id::text) given ("to" date, "leavesOn" date, head boolean, "headFrom" date))
   where post_id = any (array(select jsonb_object_keys($1)::uuid))`;
 const INSERT = `insert into identity.org_post
-  (post_id, principal_id, unit_id, realm_key, title, is_primary, is_head, first_day, last_day, source, leaves_on, holds_from)
+  (post_id, principal_id, unit_id, realm_key, title, is_primary, is_head, first_day, last_day, source, leaves_on, head_from)
   select * from ${GIVEN}`;
 
 export function lastDayOf({ to, leavesOn }: PostState): string {
@@ -63,8 +64,8 @@ export class PostBook {
   private readonly storedEnds = new WeakMap<PostState, string>();
 
   /** A post that gets its stored end back is no longer updated. */
-  update(post: PostState, days: Partial<Pick<PostState, "to" | "leavesOn">>): void {
-    const ends = (): string => [post.to, post.leavesOn].join();
+  update(post: PostState, days: Partial<Pick<PostState, "to" | "leavesOn" | "head" | "headFrom">>): void {
+    const ends = (): string => [post.to, post.leavesOn, post.head].join();
     const stored = this.storedEnds.get(post) ?? ends();
     this.storedEnds.set(post, stored);
     Object.assign(post, days);
@@ -95,7 +96,7 @@ export class PostBook {
     // One post may give up the days that another, in a later statement, takes.
     await sql.query("set constraints identity.one_primary_a_day deferred");
     const byId = (posts: readonly PostState[]): object =>
-      Object.fromEntries(posts.map(({ id, to, leavesOn }) => [id, { to, leavesOn }]));
+      Object.fromEntries(posts.map(({ id, to, leavesOn, head, headFrom }) => [id, { to, leavesOn, head, headFrom }]));
     for (const [statement, posts, shape] of [
       [UPDATE, [...this.updated], byId],
       [INSERT, [...this.added], (some: readonly PostState[]): object => some],

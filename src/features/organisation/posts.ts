@@ -6,12 +6,12 @@ import type { Wanted } from "../../core/read/brief.js";
 import { wantedOf } from "../../core/read/lookup.js";
 import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
-import { membersOf, rowsOf } from "../../core/read/sql.js";
+import { membersOf, ownedBy, personOf, rowsOf } from "../../core/read/sql.js";
 import { EVERYTHING, perSight } from "../../core/read/visibility.js";
 import { rowsByKey } from "../../db/sql.js";
 import type { Day } from "../../kernel/day.js";
 import { asKnown } from "./future.js";
-import { inSight, lineOn, type On } from "./units.js";
+import { counts, inSight, lineOn, type On } from "./units.js";
 
 export interface Post {
   readonly id: string;
@@ -29,7 +29,7 @@ const POSTS = perSight(
   "posts",
   (
     visible,
-  ) => `select key.n::int, post_id as id, key.id as "canonicalId", unit_id as "unitId", title, is_primary as "primary", is_head as head,
+  ) => `select key.n::int, post_id as id, key.id as "canonicalId", unit_id as "unitId", title, is_primary as "primary", is_head and coalesce(head_from <= key.day, true) as head,
       first_day::text as "from", least(last_day, leaves_on)::text as "to"
     from unnest($1::uuid[], $2::date[]) with ordinality key (id, day, n), ${membersOf(visible, "key.id")},
       ${rowsOf(EVERYTHING, "org_post", "post", "post.principal_id = member.principal_id")}
@@ -53,14 +53,65 @@ export function postsOf(reader: Reader, person: Person, { on }: On): Promise<Pos
   return person.listing ? Promise.resolve([]) : loadPosts(reader, [person.canonicalId, on ?? reader.today]);
 }
 
-/** The nearest head at or above the primary unit who is someone else. Null also where the caller may not see that head. */
+/** The active manager that a source gives for a day. Each record has its own line of managers. */
+const STATED_MANAGERS = perSight(
+  "stated-managers",
+  (
+    visible,
+  ) => `select key.n::int, record.canonical_id as id from unnest($1::uuid[], $2::date[]) with ordinality key (id, day, n), lateral (
+      select distinct on (m.principal_id) m.* from ${ownedBy(EVERYTHING, "key.id", "org_manager", "m")}
+      where from_day <= key.day order by m.principal_id, from_day desc) line, ${personOf(EVERYTHING, "line.manager_id")}
+    where ${inSight(visible, "line")} and record.canonical_id <> key.id and ${counts("key.day", "$3::date")}`,
+);
+
+const statedManager = perRequest(async (reader, keys: readonly (readonly [canonicalId: string, day: Day])[]) => {
+  const values = [keys.map(([id]) => id), keys.map(([, day]) => day), reader.today];
+  const rows = await reader.store.sql.query<{ n: number; id: string }>(...STATED_MANAGERS(reader.caller, values));
+  return rowsByKey(keys.length, rows).map(([first]) => first?.id);
+});
+
+async function managerIdOf(reader: Reader, canonicalId: string, on: On): Promise<string | undefined> {
+  const key = [canonicalId, on.on ?? reader.today] as const;
+  const [stated, [post]] = await Promise.all([statedManager(reader, key), loadPosts(reader, key)]);
+  if (stated) return stated;
+  const line = post?.primary ? await lineOn(reader, { id: post.unitId }, on) : [];
+  // Someone who shares the headship of a unit reports above it, and not to the other head.
+  return line.find(({ headIds }) => headIds.length > 0 && !headIds.includes(canonicalId))?.headIds[0];
+}
+
+/** The one that a source gives, or else the nearest head at or above the primary unit who is someone else. Null also where the caller may not see them. */
 export const managerOf = operation(
   BY_ID,
   async (reader: Reader, person: Person, on: On, wanted: Wanted = {}): Promise<HubPerson | null> => {
-    const [post] = await postsOf(reader, person, on);
-    const line = post?.primary ? await lineOn(reader, { id: post.unitId }, on) : [];
-    // Someone who shares the headship of a unit reports above it, and not to the other head.
-    const headId = line.find(({ headIds }) => headIds.length > 0 && !headIds.includes(person.canonicalId))?.headIds[0];
-    return headId ? wantedOf(reader, headId, wanted) : null;
+    const id = person.listing ? undefined : await managerIdOf(reader, person.canonicalId, on);
+    return id ? wantedOf(reader, id, wanted) : null;
   },
 );
+
+const HEADS = `${rowsOf(EVERYTHING, "org_post", "head", "head.unit_id = version.unit_id and head.is_head and head.days @> $2::date and coalesce(head_from <= $2, true)")},
+  ${personOf(EVERYTHING, "head.principal_id")} where ${counts("$2::date", "$3::date")}`;
+
+/** Whoever may report to `$1`: those whom a source says so of, the members of their units and of headless ones below, and the next heads down. */
+const MAY_REPORT = `with recursive led (unit_id, is_direct) as (
+    select unit_id, true from ${ownedBy(EVERYTHING, "$1::uuid", "org_post", "post")} where is_head and days @> $2::date
+    union select version.unit_id, not exists (select from ${HEADS})
+    from led, ${rowsOf(EVERYTHING, "org_unit_version", "version", "version.parent_id = led.unit_id")} where is_direct and version.days @> $2::date
+  )
+  select distinct record.canonical_id as id from (
+    select post.principal_id from led, ${rowsOf(EVERYTHING, "org_post", "post", "post.unit_id = led.unit_id and days @> $2::date")} where is_direct or is_head
+    union select m.principal_id from ${membersOf(EVERYTHING, "$1::uuid")}, ${rowsOf(EVERYTHING, "org_manager", "m", "m.manager_id = member.principal_id")}
+  ) below, ${personOf(EVERYTHING, "below.principal_id")} where ${counts("$2::date", "$3::date")} order by 1`;
+
+/** The active people whose manager this is, as far as the caller may see them. */
+export const reportsOf = operation(BY_ID, async (reader: Reader, person: Person, on: On): Promise<HubPerson[]> => {
+  if (person.listing) return [];
+  const candidates = await reader.store.sql.query<{ id: string }>(MAY_REPORT, [
+    person.canonicalId,
+    on.on ?? reader.today,
+    reader.today,
+  ]);
+  const found = candidates.map(async ({ id }) =>
+    (await managerIdOf(reader, id, on)) === person.canonicalId ? reader.canonicalById(id) : null,
+  );
+  return (await Promise.all(found)).filter((one) => one !== null);
+});

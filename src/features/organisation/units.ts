@@ -16,6 +16,7 @@ import { limits } from "../../kernel/limits.js";
 import { badCursor, checkKeyCount, checkPageSize, forwardPage, type PageRequest } from "../../kernel/paging.js";
 import { isUuid } from "../../kernel/person-id.js";
 import { optionalText } from "../../kernel/text.js";
+import { statusOn } from "../schedule/index.js";
 import { asKnown } from "./future.js";
 import { getUnitCode } from "./save-unit.js";
 
@@ -52,9 +53,9 @@ function isOpen(day: string): string {
   return `daterange(unit.first_day, unit.last_day, '[]') @> ${day}`;
 }
 
-/** Someone who is not active counts on past days only. */
+/** Someone who is not active counts on past days only. On a later day, it is the status that they will have. */
 export function counts(day: string, today: string): string {
-  return `(canonical.status = 'active' or ${day} < ${today})`;
+  return `(case when ${day} > ${today} then ${statusOn(day)} else canonical.status end = 'active' or ${day} < ${today})`;
 }
 
 const LINES = perSight(
@@ -65,7 +66,7 @@ const LINES = perSight(
       where days @> day and parent_id is not null
     )
     select day::text, ${UNIT_COLUMNS}, name, parent_id as "parentId", array(
-        select record.canonical_id::text from ${rowsOf(EVERYTHING, "org_post", "post", "post.unit_id = line.id and is_head and days @> day")},
+        select record.canonical_id::text from ${rowsOf(EVERYTHING, "org_post", "post", "post.unit_id = line.id and is_head and days @> day and coalesce(head_from <= day, true)")},
           ${personOf(EVERYTHING, "post.principal_id")}
         where ${counts("day", "$3::date")} order by post.first_day desc nulls last, post.post_id) as "headIds"
     from line, ${rowsOf(EVERYTHING, "org_unit", "unit", "unit.unit_id = line.id")},

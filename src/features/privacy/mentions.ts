@@ -1,4 +1,5 @@
 // Whether free text names someone.
+import type { TableName } from "../../core/personal-data.js";
 import { ownedBy, personOf } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
 import type { Sql } from "../../db/sql.js";
@@ -22,7 +23,7 @@ function fold(text: string): string {
 
 /** The names, parts of names and identifiers of the persons that these records belong to. */
 export async function termsOf(sql: Sql, ids: readonly string[]): Promise<string[]> {
-  const owned = (table: string): string => ownedBy(EVERYTHING, "record.canonical_id", table, "own");
+  const owned = (table: TableName): string => ownedBy(EVERYTHING, "record.canonical_id", table, "own");
   const rows = await sql.query<{ term: string; isName: boolean }>(
     `select distinct term, "isName" from unnest($1::uuid[]) asked, ${personOf(EVERYTHING, "asked")}, lateral (
        select unnest(array[display_name, name_reading]) as term, true as "isName" from ${owned("identity_hub")}

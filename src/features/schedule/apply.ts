@@ -28,6 +28,7 @@ export async function applyDueChanges(hub: Hub, signal?: AbortSignal): Promise<n
         command: {
           concerns: { ids: [change.recordId] },
           reason: change.reason,
+          scheduled: change,
           decide: (draft: Draft) => decide(draft, change),
         },
       }));
@@ -39,5 +40,5 @@ export async function applyDueChanges(hub: Hub, signal?: AbortSignal): Promise<n
       for (const [place, change] of changes.entries())
         if (refusals[place]) await markFailed(sql, change, refusals[place]);
     });
-  return drain(hub, { source: null }, applyBatch, signal);
+  return drain(hub, applyBatch, signal);
 }

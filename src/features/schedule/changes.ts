@@ -50,6 +50,7 @@ function decide(
   draft: Draft,
   input: SchedulePersonChangeInput,
   waiting: readonly Waiting[],
+  day: string,
 ): Outcome & { change?: NewChange } {
   const { caller, registry } = draft;
   const { at, status = null, realmKey = null, bondCode = null } = input;
@@ -85,7 +86,7 @@ function decide(
   return {
     personId,
     changed: true,
-    change: { recordId: record.id, at, status, realmKey, bondCode, reason, zone, belongsTo: realm.key },
+    change: { recordId: record.id, at, day, status, realmKey, bondCode, reason, zone, belongsTo: realm.key },
   };
 }
 
@@ -103,7 +104,7 @@ export const schedulePersonChange = operation("identity:write", (acting: Acting,
       await sql.query("select identity.lock_persons($1)", [[id]]);
       return sql.query(...WAITING(caller, [id, rightsOf(caller), caller.subject]));
     },
-    decide: (draft, waiting) => decide(draft, input, waiting),
+    decide: (draft, waiting) => decide(draft, input, waiting, acting.hub.clock.localTime(input.at).slice(0, 10)),
     save: (sql, { change }) => insertChanges(sql, caller, change ? [change] : []),
   });
 });
@@ -114,8 +115,8 @@ export const cancelPersonChange = operation(
   (acting: Acting, { id, reason, ifVersion }: Omit<PersonInput, "personId"> & { readonly id: string }) =>
     write<Outcome>(acting, async (sql) => {
       const visible = visibleTo(acting.caller);
-      const [change] = await sql.query<ScheduledChange & { isByOwnRealms: boolean }>(
-        `select ${CHANGE_COLUMNS}, ${isByOwnRealms(visible)} as "isByOwnRealms" from ${everyChange(visible)} and change_id = $1 for update`,
+      const [change] = await sql.query<ScheduledChange & { isByOwnRealms: boolean; day: string }>(
+        `select ${CHANGE_COLUMNS}, due_on::text as day, ${isByOwnRealms(visible)} as "isByOwnRealms" from ${everyChange(visible)} and change_id = $1 for update`,
         [isUuid(id) ? id : null],
       );
       if (!change) throw new Refusal("NOT_FOUND", "No such change is scheduled. It may have been applied.", ["id"]);
@@ -129,6 +130,8 @@ export const cancelPersonChange = operation(
             checkNotOwnStatus(acting.caller, person);
             if (!change.isByOwnRealms) checkMaySetStatus(acting.caller, person);
           }
+          if (change.source && !change.failure)
+            draft.changes.byHand.push({ recordId: change.recordId, fact: "coming change", of: change.day });
           return { personId: person.canonical.id, changed: true };
         },
         async save() {

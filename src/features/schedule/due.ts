@@ -4,31 +4,19 @@ import type { Caller } from "../../core/access/caller.js";
 import type { Hub } from "../../core/hub.js";
 import { ownedBy } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
-import type { Sql } from "../../db/sql.js";
+import { instant, type Sql } from "../../db/sql.js";
 import { Refusal, Unavailable } from "../../kernel/errors.js";
 import { describeFault } from "../../kernel/log.js";
-import {
-  CHANGE_COLUMNS,
-  type DeferredRow,
-  markFailed,
-  ONLY_STOPS,
-  positionOf,
-  ROW_COLUMNS,
-  type ScheduledChange,
-} from "./store.js";
+import { CHANGE_COLUMNS, markFailed, ONLY_STOPS, positionOf, type ScheduledChange } from "./store.js";
 
-export interface DueChange extends ScheduledChange, DeferredRow {
+export interface DueChange extends ScheduledChange {
+  readonly day: string;
+  readonly decidedAt: string;
   readonly reason: string | null;
   readonly author: Author;
   /** Why its author's rights have ended, if they have. */
   readonly lapse: string | null;
   readonly onlyStops: boolean;
-}
-
-/** Which changes to take: a source's or, with null, those of mutations. With `author`, only that author's. */
-interface Queue {
-  readonly source: string | null;
-  readonly author?: Author;
 }
 
 /**
@@ -41,7 +29,7 @@ const BATCH = 500;
 const CANONICAL_ID = "(select canonical_id from identity.principal where principal_id = change.principal_id)";
 
 const AUTHORS_ID = `(select person_id from identity.token_actor token,
-  identity.token_holder(subject, change.author ->> 'clearance', $5, $6) where token.actor = change.author ->> 'actor' limit 1)`;
+  identity.token_holder(subject, change.author ->> 'clearance', $3, $4) where token.actor = change.author ->> 'actor' limit 1)`;
 
 function hasEarlierChange(canonicalId: string): string {
   return `exists (select from ${ownedBy(EVERYTHING, canonicalId, "scheduled_change", "earlier")}
@@ -52,28 +40,19 @@ function hasEarlierChange(canonicalId: string): string {
  * Only a person's first change that is still to come, so that theirs are applied in order. A change also waits for the
  * earlier changes to its author, which may end their rights.
  */
-const CLAIM = `select ${CHANGE_COLUMNS}, ${ROW_COLUMNS}, reason, author, ${ONLY_STOPS} as "onlyStops",
-    identity.lapse_of(author, greatest(at, now()), $5, $6) as lapse
+const CLAIM = `select ${CHANGE_COLUMNS}, due_on::text as day, ${instant("created_at")} as "decidedAt", reason, author, ${ONLY_STOPS} as "onlyStops",
+    identity.lapse_of(author, greatest(at, now()), $3, $4) as lapse
   from (
     select * from identity.scheduled_change change
-    where failure is null and at <= $1 and source is not distinct from $2 and ($4::jsonb is null or author = $4)
+    where failure is null and at <= $1 and source is null
     order by ${positionOf("change")} offset 0 for update skip locked
   ) change
   where case when ${hasEarlierChange(CANONICAL_ID)} then false
     when author ->> 'actor' like 'token:%' and ${hasEarlierChange(AUTHORS_ID)} then false
-    else identity.try_lock_person(change.principal_id) end limit $3`;
+    else identity.try_lock_person(change.principal_id) end limit $2`;
 
 export function authorOf({ author }: Pick<DueChange, "author">): Caller {
   return { ...author, credentialId: "schedule" };
-}
-
-/** The sources that have a change due. Null stands for those that a mutation scheduled, which wait for no import. */
-export async function dueSources({ database, clock }: Hub): Promise<(string | null)[]> {
-  const due =
-    "select distinct source from identity.scheduled_change where failure is null and at <= $1 order by 1 nulls first";
-  return (await database.sql.query<{ source: string | null }>(due, [new Date(clock.now())])).map(
-    ({ source }) => source,
-  );
 }
 
 /** Gives the others. */
@@ -89,7 +68,6 @@ async function failLapsed(sql: Sql, changes: readonly DueChange[]): Promise<DueC
 /** Runs `apply` until it can claim no more, and counts the changes. A batch that fails is halved, until the change at fault fails alone. */
 export async function drain(
   hub: Hub,
-  { source, author }: Queue,
   apply: (claim: Claim) => Promise<unknown>,
   signal?: AbortSignal,
 ): Promise<number> {
@@ -100,7 +78,7 @@ export async function drain(
       await apply(async (sql) => {
         // A table that has just been filled has no statistics, and a sort of all that is due would come before each batch.
         await sql.query("set local enable_sort = off");
-        const values = [new Date(hub.clock.now()), source, size, author && JSON.stringify(author)];
+        const values = [new Date(hub.clock.now()), size];
         claimed = await sql.query<DueChange>(CLAIM, [...values, ...tokenNamespaces(hub)]);
         await sql.query("set local enable_sort = on");
         return failLapsed(sql, claimed);

@@ -1,12 +1,3 @@
 export { cancelPersonChange, schedulePersonChange } from "./changes.js";
-export { authorOf, type Claim, type DueChange, drain, dueSources } from "./due.js";
 export { changesOf, countChangesBy, listChanges } from "./read.js";
-export {
-  CHANGE_COLUMNS,
-  type DeferredRow,
-  deleteChanges,
-  insertChanges,
-  type NewChange,
-  ROW_COLUMNS,
-  type ScheduledChange,
-} from "./store.js";
+export { deleteChanges, insertChanges, inWords, type NewChange, type ScheduledChange, statusOn } from "./store.js";

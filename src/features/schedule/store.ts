@@ -1,6 +1,9 @@
+import { randomUUID } from "node:crypto";
 import { newAuthor, rightsOf } from "../../core/access/author.js";
 import type { Caller } from "../../core/access/caller.js";
 import type { Instant, SettableStatus, Zone } from "../../core/model.js";
+import { ownedBy } from "../../core/read/sql.js";
+import { EVERYTHING } from "../../core/read/visibility.js";
 import { instant, type Sql } from "../../db/sql.js";
 import type { RefusalCode } from "../../kernel/errors.js";
 
@@ -16,19 +19,15 @@ export interface ScheduledChange {
   readonly status: SettableStatus | null;
   readonly realmKey: string | null;
   readonly bondCode: string | null;
-  /** The import's source, if an import scheduled it. */
+  /** Set where it only shows what a source's statements will change on that day, with all of that in `words`. */
   readonly source: string | null;
+  readonly words: string | null;
   readonly failure: Failure | null;
 }
 
-/** Where an import scheduled it: its row's link, why it waits, and the row as JSON. */
-export interface DeferredRow {
-  readonly linkId: string;
-  readonly waitsFor: "joined" | "leaves" | "effective";
-  readonly row: string;
-}
-
-export interface NewChange extends Partial<Omit<ScheduledChange, "id" | "failure">>, Partial<DeferredRow> {
+export interface NewChange extends Partial<Omit<ScheduledChange, "failure">> {
+  /** The day of `at`, in the hub's time zone. */
+  readonly day: string;
   readonly reason?: string | null;
   /** Who may see it. */
   readonly zone: Zone;
@@ -37,10 +36,25 @@ export interface NewChange extends Partial<Omit<ScheduledChange, "id" | "failure
 
 const ROWS_PER_STATEMENT = 5_000;
 
-/** The columns of a `ScheduledChange`, and of a `DeferredRow`, from the row `change`. */
+/** The columns of a `ScheduledChange` from the row `change`. */
 export const CHANGE_COLUMNS = `change_id as id, change.principal_id as "recordId", ${instant("change.at")} as at, change.status,
-  change.realm_key as "realmKey", change.bond_code as "bondCode", source, failure`;
-export const ROW_COLUMNS = `link_id as "linkId", waits_for as "waitsFor", staff_row as row`;
+  change.realm_key as "realmKey", change.bond_code as "bondCode", source, words, failure`;
+
+export function inWords({ words, status, realmKey, bondCode }: ScheduledChange): string {
+  return (
+    words ??
+    [status && `status ${status}`, realmKey && `realm ${realmKey}`, bondCode && `bond ${bondCode}`]
+      .filter(Boolean)
+      .join(", ")
+  );
+}
+
+/** SQL for the status that the person of the row `canonical` will have on a later day. Nothing that is scheduled lifts a block. */
+export function statusOn(day: string): string {
+  return `coalesce((select coming.status from ${ownedBy(EVERYTHING, "canonical.principal_id", "scheduled_change", "coming")}
+    where coming.due_on <= ${day} and coming.status is not null and failure is null and canonical.status <> 'blocked'
+    order by coming.at desc, coming.created_at desc limit 1), canonical.status)`;
+}
 
 /** The order in which changes are listed and applied. */
 export function positionOf(alias: string): string {
@@ -55,11 +69,16 @@ export async function insertChanges(sql: Sql, caller: Caller, changes: readonly 
   for (let start = 0; start < changes.length; start += ROWS_PER_STATEMENT) {
     await sql.query(
       `insert into identity.scheduled_change
-         (author, principal_id, at, status, realm_key, bond_code, reason, zone, belongs_to, source, link_id, waits_for, staff_row)
+         (author, change_id, principal_id, at, status, realm_key, bond_code, reason, zone, belongs_to, source, words, due_on)
        select ${newAuthor("$2")}, * from json_to_recordset($1) given (
-         "recordId" uuid, at timestamptz, status text, "realmKey" text, "bondCode" text, reason text, zone text, "belongsTo" text,
-         source text, "linkId" uuid, "waitsFor" text, row text)`,
-      [JSON.stringify(changes.slice(start, start + ROWS_PER_STATEMENT)), rightsOf(caller)],
+         id uuid, "recordId" uuid, at timestamptz, status text, "realmKey" text, "bondCode" text, reason text, zone text, "belongsTo" text,
+         source text, words text, day date)`,
+      [
+        JSON.stringify(
+          changes.slice(start, start + ROWS_PER_STATEMENT).map((one) => ({ ...one, id: one.id ?? randomUUID() })),
+        ),
+        rightsOf(caller),
+      ],
     );
   }
 }

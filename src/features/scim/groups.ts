@@ -10,8 +10,9 @@ import { type Command, write } from "../../core/write/engine.js";
 import { queryOne, type Sql } from "../../db/sql.js";
 import { addDays } from "../../kernel/day.js";
 import { Refusal } from "../../kernel/errors.js";
-import { findErasedRows, lockImports, readName, type Source } from "../import/index.js";
+import { findErasedRows, readName, type Source } from "../import/index.js";
 import { Chart, lockOrganisation, POST_COLUMNS, type PostState, type UnitState } from "../organisation/index.js";
+import { lockStatements } from "../statements/index.js";
 import { loadMembers, Memberships } from "./members.js";
 import {
   type Addressed,
@@ -102,7 +103,7 @@ async function writeGroup<Result>(
   plan: (sql: Sql, source: Source) => Promise<Command<{ saved?: Result }>>,
 ): Promise<Result> {
   const { saved } = await write(acting, async (sql) => {
-    await lockImports(sql);
+    await lockStatements(sql);
     await lockOrganisation(sql);
     return plan(sql, await getSource(sql, acting));
   });

@@ -17,7 +17,7 @@ export interface User extends Document {
   readonly name?: Readonly<Partial<Record<"formatted" | "familyName" | "givenName", string>>>;
   readonly title?: string;
   readonly emails?: readonly { readonly value?: string; readonly type?: string; readonly primary?: boolean }[];
-  readonly [ENTERPRISE]?: { readonly department?: string };
+  readonly [ENTERPRISE]?: { readonly department?: string; readonly manager?: { readonly value?: string } };
 }
 
 export function readValue<Value>(attribute: string, text: string | undefined, read: (text: string) => Value): Value {
@@ -58,6 +58,7 @@ export function rowOf(id: string, user: User): StaffRow {
     givenName,
     email: readValue("emails", workEmail(user), readEmail),
     login: readValue("userName", user.userName, readLogin),
+    manager: readValue("manager", user[ENTERPRISE]?.manager?.value, readIdentifier),
     left: user.active === false,
     posts: path.length > 0 ? [{ row: 1, path, code: null, title }] : [],
   };

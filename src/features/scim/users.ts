@@ -6,17 +6,9 @@ import type { Acting } from "../../core/hub.js";
 import { type Command, write } from "../../core/write/engine.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
-import {
-  checkRights,
-  type Facts,
-  lockImports,
-  type Planned,
-  planSomeRows,
-  Rejected,
-  type Source,
-  type StaffRow,
-} from "../import/index.js";
+import { checkRights, type Planned, planSomeRows, Rejected, type Source, type StaffRow } from "../import/index.js";
 import { lockOrganisation } from "../organisation/index.js";
+import { lockStatements, type Settler } from "../statements/index.js";
 import { checkNotErased } from "./erased-users.js";
 import { loadMembers, type Member, Memberships } from "./members.js";
 import {
@@ -98,20 +90,19 @@ async function plan(
   acting: Acting,
   sql: Sql,
   { source, stored, user, force = false }: Change,
-): Promise<Command<Written, Facts>> {
+): Promise<Command<Written, Settler>> {
   const id = stored?.id ?? randomUUID();
   const before = stored?.document as User | undefined;
   const was = before && rowOf(id, before);
-  const row: StaffRow = user ? rowOf(id, user) : { row: 1, id, email: was?.email, login: null, left: true, posts: [] };
+  const row: StaffRow = user ? rowOf(id, user) : { row: 1, id, email: was?.email, login: null, left: true };
   if (user && user.userName !== before?.userName) await checkNameIsFree(sql, "user", source.name, user.userName, id);
   const earlier = user && stored && checkTakeover(stored, user, acting.hub.clock.now(), force);
 
   const own = { id, email: row.email ?? null, deleted: !user };
   const [{ email } = own, ...others] = await claimantsWith(sql, source.name, own, was?.email);
-  const keepsPosts = was?.left === row.left && isDeepStrictEqual(was?.posts, row.posts);
   const command = await planSomeRows(acting, sql, source, [
-    { ...row, email, takesRecordId: !stored, posts: keepsPosts ? undefined : row.posts },
-    ...others.map((other, index) => ({ row: index + 2, id: other.id, email: other.email })),
+    { ...row, email, takesRecordId: !stored },
+    ...others.map((other, index) => ({ row: index + 2, id: other.id, email: other.email, keepsStay: true })),
   ]);
   const members = stored ? await groupsOf(sql, source.name, stored) : [];
   const memberships = new Memberships(acting.hub.clock.today());
@@ -180,7 +171,7 @@ async function writeUser(
   changeOf: (sql: Sql, source: Source) => Promise<Omit<Change, "source">>,
 ): Promise<Stored> {
   const { planned, id, saved } = await write(acting, async (sql) => {
-    await lockImports(sql);
+    await lockStatements(sql);
     const source = await getSource(sql, acting);
     return plan(acting, sql, { source, ...(await changeOf(sql, source)) });
   }).catch((error: unknown) => {

@@ -1,1 +1,2 @@
+export { findKept } from "./kept.js";
 export { finishMigration, pendingSteps } from "./steps.js";

@@ -25,7 +25,9 @@ interface Respelt {
 const REPLACED = "unnest($1::uuid[], $2::uuid[]) link (old_id, new_id)";
 const FOLLOW_REPLACED = [
   `insert into identity.enrolled_link select new_id from ${REPLACED} join identity.enrolled_link on link_id = old_id`,
-  `update identity.import_row set email_link_id = new_id from ${REPLACED} where email_link_id = old_id`,
+  `update identity.statement set says = says || jsonb_build_object('email', external_id),
+     gave = gave || jsonb_build_object('email', jsonb_build_object('value', external_id, 'id', new_id))
+   from ${REPLACED} join identity.identity_external_link l on l.link_id = new_id where gave -> 'email' ->> 'id' = old_id::text`,
 ];
 
 function respell(draft: Draft, listed: readonly Listed[]): Respelt {

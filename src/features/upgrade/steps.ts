@@ -15,6 +15,11 @@ const STEPS: Readonly<Record<string, (acting: Acting) => Promise<string[]>>> = {
         `A link of ${id} is now unverified, because ${holderId} holds its normal form. Merge them if they are one person.`,
     );
   },
+  async statements(acting) {
+    return (await (await import("./statements.js")).finishStatements(acting)).map(
+      (id) => `${id} is not as their sources say, and stays so by a decision. See \`identity-hub show ${id}\`.`,
+    );
+  },
 };
 
 export async function pendingSteps(sql: Sql): Promise<string[]> {

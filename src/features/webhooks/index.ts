@@ -1,2 +1,3 @@
 export { replayWebhook, testWebhook } from "./admin.js";
+export { GONE } from "./cursor.js";
 export { listWebhooks, type WebhookStatus } from "./status.js";

@@ -58,6 +58,7 @@ export function Sentence({ event, known }: { readonly event: EventFragment; read
           `アカウント ${account} が「${statusName(to)}」になりました。`,
         ]
       : [`Recorded the account ${account}.`, `アカウント ${account} が記録されました。`],
+    attribute_change: [`Changed the attributes ${services("keys")}.`, `属性 ${services("keys")} が変更されました。`],
     services_change: [
       `The services of ${realm("realmKey")} changed. Added: ${services("added")}. Removed: ${services("removed")}.`,
       `${realm("realmKey")} のサービスが変わりました。追加: ${services("added")}。削除: ${services("removed")}。`,

@@ -5,18 +5,25 @@ import {
   listMembers,
   managerOf,
   postsOf,
+  reportsOf,
   type UnitOnDay,
   unitNameOn,
 } from "../../../features/organisation/index.js";
-import { changesOf } from "../../../features/schedule/index.js";
+import { changesOf, inWords } from "../../../features/schedule/index.js";
+import { attributesOf, factsOf, normalAttributeKey } from "../../../features/statements/index.js";
 import type { Resolvers } from "../generated.js";
 import { wantedBy } from "../look-ahead.js";
 
-/** The fields of the organisation and the schedule. Whoever reaches a unit or a post may see its unit. */
+/** The fields of the organisation, the statements and the schedule. Whoever reaches a unit or a post may see its unit. */
 export const organisationFields: Resolvers = {
   Person: {
     posts: async (person, on, context) => context.counted(await postsOf(context.reader, person, on)),
     manager: (person, on, { reader }, info) => managerOf(reader, person, on, wantedBy(info)),
+    reports: async (person, on, context) => context.counted(await reportsOf(context.reader, person, on)),
+    attributes: async (person, _, context) => context.counted(await attributesOf(context.reader, person)),
+    attribute: async (person, { key }, { reader }) =>
+      (await attributesOf(reader, person)).find((one) => one.key === normalAttributeKey(key))?.value ?? null,
+    facts: async (person, _, context) => context.counted(await factsOf(context.reader, person)),
     scheduledChanges: async (person, _, context) => context.counted(await changesOf(context.reader, person)),
   },
   OrgUnit: {
@@ -34,6 +41,7 @@ export const organisationFields: Resolvers = {
   },
   ScheduledPersonChange: {
     person: ({ recordId }, _, { reader }) => reader.canonicalById(recordId),
+    description: inWords,
     failure: ({ failure }) => failure && { ...failure, personIds: [] },
   },
 };

@@ -18,7 +18,7 @@ import { saveBondKind, saveMunicipality, saveRealm } from "../../../core/registr
 import { listAuditEntries } from "../../../features/audit/index.js";
 import { directoryStatus } from "../../../features/directory/index.js";
 import { duplicateCandidates } from "../../../features/duplicates/index.js";
-import { listRuns, listSources } from "../../../features/import/index.js";
+import { listRuns, listSources, undoRun } from "../../../features/import/index.js";
 import {
   issueInvitation,
   listInvitations,
@@ -36,6 +36,7 @@ import {
 } from "../../../features/organisation/index.js";
 import { erasePerson } from "../../../features/privacy/index.js";
 import { cancelPersonChange, listChanges, schedulePersonChange } from "../../../features/schedule/index.js";
+import { releasePersonFact, setPersonAttribute } from "../../../features/statements/index.js";
 import { listWebhooks } from "../../../features/webhooks/index.js";
 import type { Resolvers } from "../generated.js";
 import { payload, query } from "./root-field.js";
@@ -129,6 +130,9 @@ export const rootFields: Resolvers = {
     assignOrgPost: payload(assignOrgPost, withPerson),
     endOrgPost: payload(endOrgPost, withPerson),
     schedulePersonChange: payload(schedulePersonChange, withPerson),
+    setPersonAttribute: payload(setPersonAttribute, withPerson),
+    releasePersonFact: payload(releasePersonFact, withPerson),
+    undoImportRun: payload(undoRun, (undone) => undone),
     cancelPersonChange: payload(cancelPersonChange, withPerson),
   },
 };

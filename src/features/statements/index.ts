@@ -1,0 +1,21 @@
+export { describePosts } from "./coming.js";
+export { normalAttributeKey, releasePersonFact, setPersonAttribute } from "./commands.js";
+export { decideFact, decideStatus, OWN_FACTS, settling } from "./decisions.js";
+export { findUnsettled, forAllStated } from "./due.js";
+export { ADDRESSES, handlesIn } from "./give.js";
+export {
+  type Decision,
+  differences,
+  IMPORT,
+  restated,
+  type Says,
+  type Statement,
+  saysOn,
+  withChanges,
+} from "./model.js";
+export type { KnownUnit } from "./posts.js";
+export { attributesOf, factsOf, hasReturned, type PersonFact, storedNameParts } from "./read.js";
+export type { Held } from "./settle.js";
+export { heldBy, type Outcome, Settler } from "./settler.js";
+export { lastDayOf, nextStay, stayOn } from "./stay.js";
+export { jobOf, type Listed, lockStatements, UNDOABLE_RUNS } from "./store.js";

@@ -40,7 +40,8 @@ function requests([linked, merged, other]) {
     },
     first: { query: "{ persons(first: 501) { totalCount } }" },
     representations: {
-      query: "query ($list: [_Any!]!) { _entities(representations: $list) { __typename } }",
+      query:
+        "query ($list: [_Any!]!) { a: _entities(representations: $list) { __typename } b: _entities(representations: $list) { __typename } }",
       variables: { list: times(14_000, () => ({ __typename: "Person", id: other })) },
     },
     identifier: register({ links: [{ ...links(1)[0], externalId: "x".repeat(1_000_000) }] }),

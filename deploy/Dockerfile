@@ -1,5 +1,5 @@
 # From the checkout's root: docker build -f deploy/Dockerfile -t identity-hub .
-FROM node:22-bookworm-slim AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /build
 COPY package.json package-lock.json ./
 RUN npm ci --ignore-scripts --no-audit --no-fund
@@ -8,7 +8,7 @@ RUN npm run build && npm prune --omit=dev --ignore-scripts --no-audit --no-fund
 RUN mkdir app && mv package.json schema.graphql dist migrations sql node_modules app \
   && chmod -R a+rX app && chmod a+x app/dist/cli/main.js
 
-FROM node:22-bookworm-slim
+FROM node:24-bookworm-slim
 COPY --from=build /build/app /opt/identity-hub
 WORKDIR /usr/local/bin
 RUN ln -s ../../../opt/identity-hub/dist/cli/main.js identity-hub

@@ -122,3 +122,7 @@ where value is null and digest is not null;
 drop table identity.import_row;
 drop function pg_temp.digest;
 insert into identity.upgrade_step select 'statements' where exists (select from identity.statement) or exists (select from identity.scheduled_change);
+
+-- The codes of what could not be used in its last write.
+alter table identity.scim_user add notes text[] not null default '{}';
+alter table identity.scim_group add notes text[] not null default '{}';

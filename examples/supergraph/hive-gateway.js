@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { createGatewayRuntime } from "@graphql-hive/gateway-runtime";
 
-export async function startHiveGateway(supergraph, port = 0) {
+export async function startHiveGateway(supergraph, port = 0, more = {}) {
   const gateway = createGatewayRuntime({
     supergraph,
     propagateHeaders: {
@@ -13,6 +13,7 @@ export async function startHiveGateway(supergraph, port = 0) {
     graphiql: false,
     landingPage: false,
     logging: false,
+    ...more,
   });
   const server = createServer(gateway);
   await once(server.listen(port, "127.0.0.1"), "listening");

@@ -20,6 +20,7 @@ export interface Hub extends Storage {
   readonly settings: {
     readonly home: string;
     readonly phoneRegion: PhoneRegion;
+    readonly timeZone: string;
     readonly adminKey: string | null;
     readonly oidc: OidcSettings | null;
   };

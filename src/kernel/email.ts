@@ -15,10 +15,13 @@ export function readEmail(address: string): string | null {
   return DOMAIN.test(ascii) ? `${local.replace(/[A-Z]/g, (letter) => letter.toLowerCase())}@${ascii}` : null;
 }
 
-/** The address without what mail programs and copying put around it: SMTP:, mailto:, a name and brackets, a last comma. */
+/** The address without what mail programs and copying put around it: SMTP:, sip:, mailto:, a name and brackets, a last comma. */
 export function tidyEmail(text: string): string {
   const bare = withoutOuterMarks(foldWidth(text)).replace(/[,;、。.]$/, "");
-  return withoutOuterMarks(/^[^<>@]*<([^<>]*)>$/.exec(bare)?.[1] ?? bare).replace(/^((smtp|mailto):\s*)+/i, "");
+  return withoutOuterMarks(/^[^<>@]*<([^<>]*)>$/.exec(bare)?.[1] ?? bare).replace(
+    /^((smtp|mailto|sips?|im|xmpp):\s*)+/i,
+    "",
+  );
 }
 
 export function normalEmail(text: string): string | null {

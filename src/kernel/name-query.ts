@@ -1,5 +1,5 @@
 // What someone has typed to find a name, and how well a name's spellings answer it.
-import { looseWord, plainWords } from "./spelling.js";
+import { inLetters, looseWord, plainWords } from "./spelling.js";
 
 /** The words as they were typed, or by their sound. */
 export interface Wording {
@@ -65,7 +65,7 @@ export class NameQuery {
   readonly wordings: readonly Wording[];
 
   constructor(text: string) {
-    const plain = plainWords(text);
+    const plain = plainWords(text).map(inLetters);
     const bare = plain.map((word) => word.replace(NOT_OF_THE_NAME, ""));
     const sound = bare.map(looseWord).filter(Boolean);
     // Ohishi is おおいし, and Ohashi おおはし.

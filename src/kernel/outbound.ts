@@ -55,3 +55,12 @@ export async function callOut(url: string, init: RequestInit, { timeoutMs, maxBy
 export function isSuccess({ status }: Pick<Reply, "status">): boolean {
   return status >= 200 && status < 300;
 }
+
+/** Undefined unless the text is JSON. */
+export function jsonOf(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

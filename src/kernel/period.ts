@@ -1,8 +1,9 @@
 // A date or an instant as people type it, and the stretch of time that it stands for.
 
 import { z } from "zod";
-import { addDays, DAY_MS, type Day, isDay, plainDate, spelledDay } from "./day.js";
+import { addDays, DAY_MS, type Day, isDay } from "./day.js";
 import { Refusal } from "./errors.js";
+import { plainDate, spelledDay } from "./typed-day.js";
 
 /** RFC 3339. */
 type Instant = string;
@@ -70,6 +71,7 @@ function boundsOf(text: string, localTime: LocalTime, refuse: (why: string) => n
 
 function dayOf(plain: string, refuse: (why: string) => never): Day {
   const day = spelledDay(plain);
+  if (day === null && /^\d{4}([-/.年]\d\d?[-/.月]\d\d?日?|\d{4})$/.test(plain)) refuse("is not a day of the calendar.");
   if (day === null) {
     const fault = /^\d+([-/.年月]\d+){1,2}[月日]?$|^\d{6,7}$/.test(plain) ? "is ambiguous" : "is not a date";
     refuse(`${fault}. Write the year in full, then the month and the day, as in 2026-04-01.`);

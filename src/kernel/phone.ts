@@ -20,7 +20,7 @@ export function tidyNumber(text: string): string {
     .replace(/\p{Zs}/gu, " ")
     .replace(/[\p{Pd}ー−]/gu, "-")
     .trim()
-    .replace(/^(tel|whatsapp):\s*/i, "")
+    .replace(/^['’`]|^(tel|whatsapp|callto|sms):\s*/i, "")
     .replace(/^\((\+\d{1,3})\)/, "$1");
 }
 
@@ -33,6 +33,9 @@ function readPhone(id: string, region: PhoneRegion): PhoneNumber | null {
 /** E.164. A foreign number that has lost its + is refused, because it would pass for someone's in the region. */
 export function normalPhone(id: string, region: PhoneRegion): string | null {
   const phone = readPhone(id, region);
+  // Most countries dial 00 for abroad, whatever the region does.
+  const abroad = id.startsWith("00") && !phone?.isValid() ? readPhone(`+${id.slice(2)}`, region) : null;
+  if (abroad?.isValid()) return abroad.number;
   const digits = id.replace(/\D/g, "");
   if (phone === null || id.includes("+") || /^0[1-9]/.test(digits) || phone.isValid()) return phone?.number ?? null;
   return digits.length > 10 || readPhone(`+${digits}`, region)?.isValid() ? null : phone.number;

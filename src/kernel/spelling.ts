@@ -11,26 +11,35 @@ const OLD_FORMS: readonly (readonly [string, string])[] = createRequire(import.m
 
 /** What that table lacks, and names often have. In each word, the first character stands for the others. */
 const VARIANTS = `高髙 崎﨑嵜碕 辺邉 斉齋斎 浜濵 島嶋嶌 吉𠮷 土𡈽圡 柳栁 桑桒 富冨 峰峯 館舘 淵渕渊 薮藪籔 桧檜 凛凜 曽曾 松枩 橋槗 野埜
-  岡崗 船舩 脇𦚰 芦蘆 篭籠 蛎蠣 鴬鶯 いゐ えゑ おを かゕ けゖ じぢ ずづ oø lł dđð iı`;
+  岡崗 船舩 脇𦚰 芦蘆 篭籠 蛎蠣 鴬鶯 いゐ えゑ おを かゕ けゖ じぢ ずづ oø lł dđð iı σς كکڪ يیىےئ هۀہەةھ اٱ כך מם נן פף צץ`;
 
 const PLAIN = new Map<string, string>([
   ...OLD_FORMS.map(([present, old]) => [old.normalize("NFKC"), present] as const),
   ...VARIANTS.split(/\s+/).flatMap(([plain = "", ...others]) => others.map((other) => [other, plain] as const)),
-  ...Object.entries({ ß: "ss", æ: "ae", œ: "oe", þ: "th", "'": "", "’": "" }),
+  ...Object.entries({ ß: "ss", æ: "ae", œ: "oe", þ: "th", "'": "", "’": "", "׳": "", ـ: "" }),
 ]);
 
-const ACCENTED = /[\u00c0-\u052f\u1e00-\u1fff]/gu;
-const BETWEEN_WORDS = /[\s\p{Dash}\p{Ps}\p{Pe},、.・=/]+/u;
+/** Unicode parts these from their accents and vowel signs. A kana keeps its voicing. */
+const COMPOSED = /[\u00c0-\u08ff\u1e00-\u1fff]/gu;
+/** Marks that writers may leave out. Those of Indic scripts and Thai are letters. */
+const OPTIONAL_MARKS = /[\u0300-\u036f]|(?=\p{Mn})[\u0590-\u08ff]/gu;
+const BETWEEN_WORDS = /[\s\p{Dash}\p{Ps}\p{Pe},،、.・=/]+/u;
 
-/** The words of a text, with width, case, katakana, variant kanji and accents folded away. */
+/** みすゞ is みすず. */
+function repeatedKana(_: string, kana: string, mark: string): string {
+  return kana + (kana.normalize("NFD").charAt(0) + ("ゞヾ".includes(mark) ? "\u3099" : "")).normalize("NFC");
+}
+
+/** The words of a text, with width, case, katakana, variant letters, accents and vowel signs folded away. */
 export function plainWords(text: string): string[] {
   return text
     .normalize("NFKC")
     .split(BETWEEN_WORDS)
     .map((word) =>
       foldName(word)
-        .replace(ACCENTED, (letter) => letter.normalize("NFD"))
-        .replace(/[\u0300-\u036f]/g, "")
+        .replace(COMPOSED, (letter) => letter.normalize("NFD"))
+        .replace(OPTIONAL_MARKS, "")
+        .replace(/([ぁ-ゖ])([ゝゞヽヾ])/g, repeatedKana)
         .replace(/[^a-z]/gu, (letter) => PLAIN.get(letter) ?? letter),
     )
     .filter((word) => word !== "");
@@ -82,6 +91,15 @@ export function nameForms(name: string): string[][] {
   return forms.length > 0 ? forms : [[]];
 }
 
+const [FINALS, INITIALS] = ["ᆨᆩᆫᆮᆯᆷᆸᆺᆻᆼᆽᆾᆿᇀᇁᇂ", "ᄀᄁᄂᄃᄅᄆᄇᄉᄊᄋᄌᄎᄏᄐᄑᄒ"];
+
+/** Hangul is searched letter by letter, as it is typed: 김서여 and 김성 are both on the way to 김서연. */
+export function inLetters(word: string): string {
+  return word.replace(/[가-힣]+/g, (syllables) =>
+    [...syllables.normalize("NFD")].map((one) => INITIALS[FINALS.indexOf(one)] ?? one).join(""),
+  );
+}
+
 /** NFKC can multiply a name's length, and an index entry has a limit. */
 const LONGEST = 400;
 
@@ -94,7 +112,7 @@ export function spellingsOf(displayName: string | null, nameReading: string | nu
   const sounds = [...(nameReading === null ? [] : readings), ...names].map((words) => words.map(looseWord));
   const typed = [displayName, nameReading].map((text) => plainWords(text ?? ""));
   const all = [names[0], readings[0], ...sounds, ...names, ...readings, ...typed].map((words = []) =>
-    [...words.join(" ")].slice(0, LONGEST).join(""),
+    [...inLetters(words.join(" "))].slice(0, LONGEST).join(""),
   );
   const distinct = all.map((spelling, place) => (all.indexOf(spelling) === place ? spelling : ""));
   return distinct.filter((spelling, place) => place < 3 || spelling !== "").join("/");

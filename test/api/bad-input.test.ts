@@ -318,7 +318,6 @@ describe("limits", () => {
     ],
     ["an argument repeated", () => hub.gql(`{ person(${"id: 1\n".repeat(20_000)}) { id } }`), /arguments/],
     ["a page of 501", () => hub.gql(page(501)), /first is limited to 500/],
-    ["5,001 representations", () => hub.gql(ENTITIES, entities(5_001)), /5000 representations/],
     ["an identifier of 513 characters on a read", () => hub.gql(BY_HANDLE, { id: PRIVATE.padEnd(513, "x") }), /512/],
     [
       "an identifier of 513 characters on a write",
@@ -336,7 +335,7 @@ describe("limits", () => {
   test("input at each limit is served", async () => {
     expect(await post(padded(MB))).toEqual({ status: 200, data: { __typename: "Query" } });
     for (const query of [nested(15), page(500), getIntrospectionQuery()]) expect(await hub.ask(query)).not.toBeNull();
-    expect(await hub.ask(ENTITIES, entities(5_000))).toHaveLength(5_000);
+    expect(await hub.ask(ENTITIES, entities(15_000))).toHaveLength(15_000);
     const inline = `{ __typename: "Person", id: "${personId}" }\n`.repeat(5_000);
     expect(await hub.ask(`{ _entities(representations: [${inline}]) { __typename } }`)).toHaveLength(5_000);
     const [displayName, longest] = ["𠮷".repeat(200), link("line", "𠮷".repeat(512))];

@@ -111,7 +111,7 @@ describe("with a prefix", () => {
     const reference = { __typename: "HubPerson", id: ruby.id };
     expect(await codeOf(ENTITIES, { all: [reference] }, null)).toBe("UNAUTHENTICATED");
     expect(await codeOf("{ hubPersons { totalCount } }", {}, await hub.key(["identity:read"]))).toBe("FORBIDDEN");
-    expect(await codeOf(ENTITIES, { all: Array(5001).fill(reference) })).toBe("LIMIT_EXCEEDED");
+    expect(await codeOf(ENTITIES, { all: Array(20_001).fill({}) })).toBe("LIMIT_EXCEEDED");
     const searches = [1, 2, 3, 4].map((n) => `a${n}: hubDuplicateCandidates { __typename }`);
     expect(await codeOf(`{ ${searches} }`)).toBe("LIMIT_EXCEEDED");
   });

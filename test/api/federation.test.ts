@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { buildSubgraphSchema } from "@apollo/subgraph";
+import { unifiedGraphHandler } from "@graphql-hive/router-runtime";
 import { parse } from "graphql";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import { startApolloGateway } from "../../examples/supergraph/apollo-gateway.js";
@@ -7,6 +8,7 @@ import { startApolloServer } from "../../examples/supergraph/apollo-server.js";
 import { compose } from "../../examples/supergraph/compose.js";
 import { startHiveGateway } from "../../examples/supergraph/hive-gateway.js";
 import { startOrders } from "../../examples/supergraph/orders.js";
+import { federateSubgraphs } from "../../tools/cosmo/index.js";
 import { client, eventTypes, link } from "../support/client.js";
 import { codeUnder } from "../support/docs.js";
 import { slow } from "../support/home.js";
@@ -38,6 +40,7 @@ afterAll(() => subgraph.close?.());
 describe.each([
   ["@apollo/gateway", startApolloGateway],
   ["Hive Gateway", startHiveGateway],
+  ["Hive Router's planner", (supergraph) => startHiveGateway(supergraph, 0, { unifiedGraphHandler })],
 ])("through %s", (_, startGateway) => {
   const [gateway, staff, shop] = [{}, {}, {}];
   beforeAll(async () => {
@@ -324,4 +327,36 @@ describe("_entities", () => {
     },
     300_000,
   );
+});
+
+it("composes with Cosmo's composer", async () => {
+  const subgraphs = Object.entries({ identity: `${hub.url}/subgraph`, orders: subgraph.url }).map(
+    async ([name, url]) => {
+      const answer = await fetch(`${url}?query={_service{sdl}}`, { headers: { "apollo-require-preflight": "true" } });
+      return { name, url, definitions: parse((await answer.json()).data._service.sdl) };
+    },
+  );
+  const { success, errors, federatedGraphSchema } = federateSubgraphs({ subgraphs: await Promise.all(subgraphs) });
+  expect([success, errors]).toEqual([true, undefined]);
+  expect(Object.keys(federatedGraphSchema.getType("Person").getFields())).toEqual(
+    expect.arrayContaining(["orders", "bond"]),
+  );
+});
+
+it("gives a federated trace to a caller with a credential, also once the query is compiled", async () => {
+  const ask = async (headers) => {
+    const init = {
+      method: "POST",
+      headers: { "content-type": "application/json", ...headers },
+      body: '{"query":"{ __typename }"}',
+    };
+    return (await (await fetch(`${hub.url}/subgraph`, init)).json()).extensions?.ftv1;
+  };
+  const [key, trace] = [{ authorization: `Bearer ${hub.adminKey}` }, { "apollo-federation-include-trace": "ftv1" }];
+  for (let round = 0; round < 7; round++)
+    expect([await ask(key), await ask(trace), await ask({ ...key, ...trace })]).toEqual([
+      undefined,
+      undefined,
+      expect.any(String),
+    ]);
 });

@@ -132,21 +132,6 @@ test.each([
   expect((await read(text, { map })).first).toMatchObject({ name: "森川 葵", familyName: "森川", givenName: "葵" });
 });
 
-test("a name that is not read is a warning that names --map", async () => {
-  expect((await read("id,Nachname,email\nE1,Berger,kim@example.com")).said).toContain("--map name=");
-});
-
-test.each([
-  ["id,name,email\nE1,Kim Berger,SMTP:kim@example.com", { email: "kim@example.com" }],
-  ["id,name,email\nE1,Kim Berger,\u202aKim <kim@example.com>\u202c", { email: "kim@example.com" }],
-  ["id,name\n'0001,'t Hart", { id: "0001", name: "'t Hart" }],
-  ["poi-number.xlsx", { id: "20240001" }],
-  ...["cdata", "no-cell-references", "backslash-paths"].map((name) => [
-    `${name}.xlsx`,
-    { id: "E1", name: "Kim Berger" },
-  ]),
-])("%j gives %j", async (content, fields) => expect((await read(content)).first).toMatchObject(fields));
-
 test("an id that was rounded with a decimal comma is refused", async () => {
   await expect(read("id;name\n7,65612E+16;Kim Berger")).rejects.toThrow("rounded");
 });

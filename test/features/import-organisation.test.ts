@@ -76,12 +76,9 @@ describe("a date", () => {
     expect(["", "9999/12/31", "0000-00-00", "未定"].map((text) => readDate(text))).toEqual([null, null, null, null]);
   });
 
-  it.each(["2027/2/30", "27/4/1", "4/1", "next April", "2027-04", "2027-03-31T15:00:00Z"])(
-    "written %s is an error",
-    (text) => {
-      expect(() => readDate(text)).toThrow(text);
-    },
-  );
+  it.each(["2027/2/30", "27/4/1", "4/1", "next April", "2027-04"])("written %s is an error", (text) => {
+    expect(() => readDate(text)).toThrow(text);
+  });
 
   it("with the year last is settled by its column or by --date-order, and is otherwise an error with its row", async () => {
     expect([["3/4/2027", "25/4/2027"], ["4/25/2027"], ["4/25/2027", "25/4/2027"]].map(orderShownBy)).toEqual([
@@ -225,7 +222,7 @@ describe("joined and leaves", () => {
 
   it("end one job, and not a person who has another", async () => {
     const email = `${source}@example.jp`;
-    await load(["id,email,leaves", `1,${email},2027/3/31`]);
+    await load(["id,email,leaves", `1,${email},2027/3/31`], { map: ["name="] });
     await load(["id,email,left", `1,${email},`], { source: `${source}-other`, independent: true });
     await goTo("2027-04-01");
     expect([await isActive("1"), await toCome("1")]).toEqual([true, []]);

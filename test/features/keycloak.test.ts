@@ -214,6 +214,7 @@ describeSlow("keycloak sync", () => {
     for (const id of [locked, byHand]) keycloak.users.get(id).enabled = false;
     await bind(byHand, "keycloak", byHand, "SUSPENDED");
     await setStatus(locked, "BLOCKED");
+    expect(ids((await sync()).disabled)).toEqual([locked]);
     expect((await sync()).unchanged).toBe(3);
     for (const id of people) await setStatus(id, "ACTIVE");
 
@@ -489,4 +490,22 @@ it("does not take a username from a login id that a clerk bound outside the inte
   expect((await exportUsers(hub.acting("keycloak"), { realm: "village-a" })).document.users).toMatchObject([
     { username: id },
   ]);
+});
+
+describe("Keycloak's own ways", () => {
+  it("disables a leaver who only reads as disabled, under a brute-force lock", async () => {
+    const id = await staff("hana");
+    await sync();
+    await setStatus(id, "INACTIVE");
+    keycloak.locked.add(id);
+    expect(ids((await sync()).disabled)).toEqual([id]);
+    keycloak.locked.clear();
+    expect((await report()).matched).toMatchObject([{ personId: id, enabled: false }]);
+  });
+
+  it("names users by their address in a realm with email as username", async () => {
+    keycloak.realm.registrationEmailAsUsername = true;
+    await staff("hana", { email: "hana@example.jp" });
+    expect((await sync()).created).toMatchObject([{ username: "hana@example.jp" }]);
+  });
 });

@@ -500,3 +500,62 @@ it.each([
   await run();
   expect(remote.named("director").active).toBe(true);
 });
+
+describe("targets as their vendors describe them", () => {
+  it("finds a member whom Slack has named by a handle, and makes one that it renames", async () => {
+    remote.quirks.likeSlack = true;
+    const member = remote.add({ userName: "hana", emails: [{ value: `hana@${service}.example` }] });
+    const [hana, ren] = [
+      await staff(null, { email: `hana@${service}.example` }),
+      await staff(null, { email: `ren@${service}.example` }),
+    ];
+    const { adopted, created, failures } = await run({ adopt: "email" });
+    expect([ids(adopted), ids(created), failures, await accounts(hana)]).toEqual([
+      [hana],
+      [ren],
+      [],
+      [[member.id, "ACTIVE"]],
+    ]);
+  });
+
+  it.each([false, true])(
+    "takes GitHub's deletion of a deactivated user for success (after a crash: %s)",
+    async (crashes) => {
+      remote.quirks.likeGitHub = true;
+      const id = await staff("hana");
+      await run();
+      await setStatus(id, "INACTIVE");
+      if (crashes) await crash("after");
+      const { disabled, conflicts, failures } = await run();
+      expect([ids(disabled), conflicts, failures, await accounts(id)]).toEqual([
+        [id],
+        [],
+        [],
+        [[expect.any(String), "REVOKED"]],
+      ]);
+    },
+  );
+
+  it("sends both parts of a name with no space, and the fixed attributes", async () => {
+    await staff("taro", { displayName: "山田太郎" });
+    await run({}, { new_user: { entitlements: [{ value: "00e1" }] } });
+    expect(remote.named("taro")).toMatchObject({
+      name: { familyName: "山田太郎", givenName: "山田太郎" },
+      entitlements: [{ value: "00e1" }],
+    });
+  });
+
+  it("gets a token by client credentials, and another once it has expired", async () => {
+    const grants = [];
+    remote.intercept = ({ path, body, method }) => {
+      if (path === "/token") return { status: 200, body: { access_token: grants.push(body) && remote.token } };
+      if (method === "POST" && grants.length === 1) remote.token = "renewed";
+    };
+    const id = await staff("hana");
+    const oauth = { token_url: new URL("/token", remote.url).href, client_id: "hub" };
+    expect(ids((await run({}, { token: "secret", oauth })).created)).toEqual([id]);
+    expect(grants).toEqual(
+      Array(2).fill({ grant_type: "client_credentials", client_id: "hub", client_secret: "secret" }),
+    );
+  });
+});

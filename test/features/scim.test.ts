@@ -48,7 +48,7 @@ test("a customer is promoted, not duplicated, unless the address is an outsider'
   expect(await statusOf(bystander)).toBe("ACTIVE");
 });
 
-test("a block stays, and the log tells of it without the user's values", async () => {
+test("a block stays, and source show tells of it without the user's values", async () => {
   const email = address();
   const { id } = await customer(email);
   await change("updateProfile", { personId: id, displayName: "Ken Mori" });
@@ -56,7 +56,7 @@ test("a block stays, and the log tells of it without the user's values", async (
   const user = await hire(email, { displayName: "Ken Mori" });
   for (const active of [false, true]) expect((await set(user, { active })).active).toBe(active);
   expect([user.id, await statusOf(user)]).toEqual([id, "BLOCKED"]);
-  expect(hub.logs).toContainEqual(expect.objectContaining({ source: "idp", userId: id, codes: ["STAYS_BLOCKED"] }));
+  expect((await hub.cli("source", "show", "idp")).stdout).toContain(`${id}  STAYS_BLOCKED`);
   expect(JSON.stringify(hub.logs)).not.toContain(email);
   await scim.delete(`/Users/${id}`);
   await hire(email);

@@ -108,7 +108,7 @@ test("--complete deactivates the missing, is braked, and is taken back by the ea
 
 test("a source with no leaver column has no word on leaving, and sources that disagree are both named", async () => {
   const row = (left) => ["id,email,left", `E1,jobs@example.jp,${left}`];
-  await load("payroll", row(0), STAFF);
+  await load("payroll", row(0), { ...STAFF, map: ["name="] });
   await load("badges", row(0), { ...STAFF, independent: true });
   await load("chat", ["id,email", "E1,jobs@example.jp"], STAFF);
   for (const _ of [1, 2])
@@ -123,9 +123,9 @@ test("a source with no leaver column has no word on leaving, and sources that di
 });
 
 test("being listed again takes back an absence, but not another source's word that they have left", async () => {
-  await load("gone-hr", ["id,email,left", "E1,gone@example.jp,0"], STAFF);
+  await load("gone-hr", ["id,email,left", "E1,gone@example.jp,0"], { ...STAFF, map: ["name="] });
   const list = ["id,email,削除", "E1,gone@example.jp,*", "E2,,*", "E3,,*"];
-  await load("gone-chat", list, STAFF);
+  await load("gone-chat", list, { ...STAFF, map: ["name="] });
   await load("gone-hr", ["id,email,left", "E1,gone@example.jp,1"]);
   await load("gone-chat", [list[0], list[3]], { complete: true });
   await load("gone-chat", list, { complete: true });

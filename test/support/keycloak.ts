@@ -19,6 +19,8 @@ export async function startKeycloak() {
   const tokenUses = new Map();
   const stand = {
     users,
+    /** The ids of users under a brute-force lock, who read as disabled. */
+    locked: new Set(),
     violations: [],
     writes: [],
     signIns: 0,
@@ -62,6 +64,8 @@ export async function startKeycloak() {
     },
   };
 
+  const shown = (user) => (stand.locked.has(user.id) ? { ...user, enabled: false } : user);
+
   function violation(what) {
     stand.violations.push(what);
     return [400, { errorMessage: what }];
@@ -80,7 +84,7 @@ export async function startKeycloak() {
   function list(query) {
     if ([...query.keys()].some((name) => !LIST_PARAMETERS.includes(name))) return violation(`query ${query}`);
     const first = Number(query.get("first") ?? 0);
-    const sorted = [...users.values()].sort((a, b) => (a.username < b.username ? -1 : 1));
+    const sorted = [...users.values()].map(shown).sort((a, b) => (a.username < b.username ? -1 : 1));
     // Stricter than Keycloak, where 100 is only the default.
     const page = sorted.slice(first, first + Math.min(100, Number(query.get("max") ?? 100)));
     const brief = (user) => Object.fromEntries(BRIEF.map((field) => [field, user[field]]));
@@ -95,7 +99,7 @@ export async function startKeycloak() {
     const id = decodeURIComponent(/^\/users\/([^/]+)$/.exec(path)?.[1] ?? "");
     if (!id || !["GET", "PUT"].includes(method)) return violation(`${method} ${path}`);
     if (!users.has(id)) return [404, { error: "User not found" }];
-    if (method === "GET") return [200, users.get(id)];
+    if (method === "GET") return [200, shown(users.get(id))];
     // The user profile judges the whole user, whatever the update changes.
     const field = ["firstName", "lastName"].find((name) =>
       PROHIBITED_IN_NAMES.some((sign) => body[name]?.includes(sign)),

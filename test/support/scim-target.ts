@@ -7,7 +7,8 @@ import { text } from "node:stream/consumers";
 const error = (status, detail, headers = {}) => ({ status, headers, body: { status: String(status), detail } });
 
 /**
- * `quirks`: `noPatch`, `noConfig`, `dropsExternalId`, `ignoresFilters`, `ignoresDeactivation`, `emptyPatchAnswer`.
+ * `quirks`: `noPatch`, `noConfig`, `dropsExternalId`, `ignoresFilters`, `ignoresDeactivation`, `emptyPatchAnswer`,
+ * `likeSlack`, `likeGitHub`.
  * `intercept(request, proceed)` may answer in its place, or give "drop" to cut the connection.
  */
 export async function startScimTarget() {
@@ -24,23 +25,28 @@ export async function startScimTarget() {
   }
 
   function search(filter) {
-    const [, attribute, quoted] = /^(userName|externalId) eq (".*")$/.exec(filter) ?? [];
+    const [, attribute, quoted] = /^(userName|externalId|email) eq (".*")$/.exec(filter) ?? [];
+    if (attribute === "email" && !target.quirks.likeSlack) return error(400, "invalidFilter");
     if (!attribute || (attribute === "externalId" && target.quirks.dropsExternalId)) return error(400, "invalidFilter");
     const value = JSON.parse(quoted).toLowerCase();
     const found = [...users.values()].filter(
-      (user) => target.quirks.ignoresFilters || user[attribute]?.toLowerCase() === value,
+      (user) =>
+        target.quirks.ignoresFilters ||
+        (attribute === "email" ? user.emails?.[0].value : user[attribute])?.toLowerCase() === value,
     );
     return { status: 200, body: { totalResults: found.length, ...(found.length > 0 && { Resources: found }) } };
   }
 
   function create({ externalId, ...fields }) {
+    if (!fields.name?.givenName || !fields.name.familyName) return error(400, "Both parts of the name are required");
+    if (target.quirks.likeSlack) fields.userName = fields.userName.replace(/@.*/, "");
     if (target.named(fields.userName.toLowerCase())) return error(409, `${fields.userName} is taken`);
     return { status: 201, body: target.add({ ...fields, ...(!target.quirks.dropsExternalId && { externalId }) }) };
   }
 
   function answer({ method, path, filter, body, headers }) {
     const { quirks } = target;
-    if (headers.authorization !== `Bearer ${token}`) return error(401, "Who are you?");
+    if (headers.authorization !== `Bearer ${target.token}`) return error(401, "Who are you?");
     if (path === "/scim/ServiceProviderConfig" && !quirks.noConfig)
       return { status: 200, body: { patch: { supported: !quirks.noPatch } } };
     if (path === "/scim/Users") return method === "GET" ? search(filter) : create(body);
@@ -53,6 +59,8 @@ export async function startScimTarget() {
     if (quirks.noPatch) return error(501, "No PATCH");
     const [{ op, path: field, value }] = body.Operations;
     if (op !== "replace" || field !== "active") target.violations.push(`PATCH of ${field}`);
+    if (quirks.likeGitHub && value === false && users.delete(user.id))
+      return { status: 200, body: { ...user, active: false } };
     const changed = quirks.ignoresDeactivation ? user : store({ ...user, active: value });
     return quirks.emptyPatchAnswer ? { status: 204 } : { status: 200, body: changed };
   }
@@ -66,12 +74,13 @@ export async function startScimTarget() {
       headers,
       path: url.pathname,
       filter: url.searchParams.get("filter"),
-      body: sent && JSON.parse(sent),
+      body: url.pathname === "/token" ? Object.fromEntries(new URLSearchParams(sent)) : sent && JSON.parse(sent),
       at: Date.now(),
     };
     target.requests.push(request);
     if (method === "DELETE") target.violations.push("DELETE");
-    if (sent && headers["content-type"] !== "application/scim+json") target.violations.push("content type");
+    if (sent && url.pathname !== "/token" && headers["content-type"] !== "application/scim+json")
+      target.violations.push("content type");
     const result = (await target.intercept?.(request, () => answer(request))) ?? answer(request);
     if (result === "drop") return void incoming.socket.destroy();
     response.writeHead(result.status, { "content-type": "application/scim+json", ...result.headers });

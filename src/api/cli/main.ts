@@ -10,6 +10,11 @@ process.stdout.on("error", (error: NodeJS.ErrnoException) => {
   if (error.code !== "EPIPE") throw error;
 });
 
+if (Object.keys(process.env).some((name) => /^https?_proxy$/i.test(name))) {
+  const { EnvHttpProxyAgent, setGlobalDispatcher } = await import("undici");
+  setGlobalDispatcher(new EnvHttpProxyAgent());
+}
+
 try {
   await buildProgram().parseAsync();
 } catch (error) {

@@ -1,5 +1,6 @@
 import { type Command, Option } from "commander";
 import { FIELDS, type Source, type SourceFlags } from "../../features/import/index.js";
+import { DATE_ORDERS } from "../../kernel/typed-day.js";
 import { EXISTING, print, tell, withHub, withStorage } from "./run.js";
 
 const sources = (): Promise<typeof import("../../features/import/index.js")> =>
@@ -27,7 +28,9 @@ export function withSourceOptions(command: Command): Command {
     .option("--independent", "the source is a job of its own, as for a sister company")
     .option("--no-independent", "it describes one job with the other sources of its realm and bond")
     .option("--encoding <name>", "a WHATWG label such as shift_jis, windows-1252 or euc-kr")
-    .addOption(new Option("--date-order <order>", "how to read 03/04/2027").choices(["dmy", "mdy"]))
+    .addOption(new Option("--date-order <order>", "how to read 03/04/27").choices(DATE_ORDERS))
+    .option("--unit-paths", "a slash in a unit's cell parts its levels")
+    .option("--no-unit-paths", "it is part of the unit's name")
     .option("--sheet <name>", "the worksheet, if several hold a list")
     .option("--strict", "stop at an unknown status word, another id column, or many leavers or new names (the default)")
     .option("--no-strict", "only warn of those")
@@ -57,6 +60,7 @@ function flagsOf({ realmKey, bondCode, returnLeavers, independent, reading }: So
     reading.encoding && `--encoding ${reading.encoding}`,
     reading.sheet && `--sheet ${JSON.stringify(reading.sheet)}`,
     reading.dateOrder && `--date-order ${reading.dateOrder}`,
+    reading.unitPaths !== undefined && (reading.unitPaths ? "--unit-paths" : "--no-unit-paths"),
     reading.strict ? "--strict" : "--no-strict",
     returnLeavers && "--return-leavers",
   ];
@@ -124,6 +128,9 @@ export function addSourceCommands(program: Command): void {
               `  ${at}  ${actor}  sha256:${fileDigest}  ${created} created, ${updated} updated, ${unchanged} unchanged, ${missing} missing`,
             );
           }
+          const notes = await (await import("../../features/scim/index.js")).listNotes(acting, source.name);
+          if (notes.length > 0) print(`Not used as it was sent over SCIM: ${notes.length}.`);
+          for (const { kind, id, code, meaning } of notes) print(`  ${kind} ${id}  ${code}  ${meaning}`);
         },
         EXISTING,
       ),

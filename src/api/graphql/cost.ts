@@ -173,7 +173,7 @@ class Estimate {
       const size = this.pageSize(node) ?? Number(first.defaultValue ?? DEFAULT_PAGE_SIZE);
       return Math.max(size, 1) * each + (parents.length === 0 ? (DEARER_SEARCHES[name] ?? SEARCH_COST) : 0);
     }
-    if (name === "_entities") return this.countKeys(this.representationCount(node)) * each;
+    if (name === "_entities") return this.countKeys(this.lengthOf(node, "representations")) * each;
     const keys = field && KEY_LISTS[name];
     if (keys) return this.countKeys(this.lengthOf(node, keys)) * each;
     if (parent === this.schema.getMutationType()) return each + MUTATION_COST;
@@ -216,13 +216,6 @@ class Estimate {
   private lengthOf(node: FieldNode, name: string): number {
     const list = this.argument(node, name);
     return Array.isArray(list) ? list.length : 1;
-  }
-
-  private representationCount(node: FieldNode): number {
-    const count = this.lengthOf(node, "representations");
-    if (count > limits.representations)
-      throw exceeded(`A request is limited to ${limits.representations} representations.`);
-    return count;
   }
 
   /** Aliases can share one variable, and all their keys are looked up before the answer's size is known. */

@@ -2,11 +2,11 @@ import { ApolloServer, type ApolloServerPlugin, HeaderMap } from "@apollo/server
 import { unwrapResolverError } from "@apollo/server/errors";
 import {
   ApolloServerPluginCacheControlDisabled,
-  ApolloServerPluginInlineTraceDisabled,
   ApolloServerPluginLandingPageDisabled,
   ApolloServerPluginSchemaReportingDisabled,
   ApolloServerPluginUsageReportingDisabled,
 } from "@apollo/server/plugin/disabled";
+import { ApolloServerPluginInlineTrace } from "@apollo/server/plugin/inlineTrace";
 import type { GraphQLSchema } from "graphql";
 import { describeFault, type Log } from "../../kernel/log.js";
 import { measureAnswers } from "./answer-size.js";
@@ -16,10 +16,14 @@ import type { Variables } from "./cost.js";
 import { formatError, INTERNAL_ERROR } from "./errors.js";
 import { KnownQueries, type KnownQuery } from "./known-queries.js";
 
+export const TRACE_HEADER = "apollo-federation-include-trace";
+
 export interface GraphQLRequest {
   readonly method: string;
   readonly accept: string | undefined;
   readonly contentType: string | undefined;
+  /** The value of `TRACE_HEADER`, with which a gateway asks for a federated trace. */
+  readonly trace?: string | undefined;
   readonly search: string;
   /** The parsed body of a POST. */
   readonly body: unknown;
@@ -90,7 +94,7 @@ export class GraphQLServer {
         beforeSending(log),
         ...plugins,
         ApolloServerPluginCacheControlDisabled(),
-        ApolloServerPluginInlineTraceDisabled(),
+        ApolloServerPluginInlineTrace(),
         ApolloServerPluginLandingPageDisabled(),
         ApolloServerPluginSchemaReportingDisabled(),
         ApolloServerPluginUsageReportingDisabled(),
@@ -112,6 +116,7 @@ export class GraphQLServer {
     const given = variables ?? {};
     if (
       !known ||
+      request.trace ||
       !isObject(body) ||
       !isObject(given) ||
       !isObject(extensions ?? {}) ||
@@ -147,6 +152,7 @@ export class GraphQLServer {
     const headers = new HeaderMap();
     if (accept !== undefined) headers.set("accept", accept);
     if (contentType !== undefined) headers.set("content-type", contentType);
+    if (request.trace && context.isSignedIn) headers.set(TRACE_HEADER, request.trace);
     const answer = await context.size.watch(() =>
       this.apollo.executeHTTPGraphQLRequest({
         httpGraphQLRequest: { method, headers, search, body },

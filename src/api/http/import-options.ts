@@ -2,6 +2,7 @@ import { z } from "zod";
 import type { UploadFlags } from "../../features/import/index.js";
 import { Refusal } from "../../kernel/errors.js";
 import { getDay } from "../../kernel/period.js";
+import { DATE_ORDERS } from "../../kernel/typed-day.js";
 
 const text = z.string().regex(/^[^\0]*$/);
 const once = <Value>(value: z.ZodType<Value, string>) => z.tuple([value]).transform(([only]) => only);
@@ -24,7 +25,8 @@ const OPTIONS = z.strictObject({
   activeWhen: many,
   encoding: one,
   sheet: one,
-  dateOrder: once(z.enum(["dmy", "mdy"])).optional(),
+  dateOrder: once(z.enum(DATE_ORDERS)).optional(),
+  unitPaths: yesOrNo,
   strict: yesOrNo,
   returnLeavers: yesOrNo,
   dryRun: yesOrNo,

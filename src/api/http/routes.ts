@@ -8,7 +8,7 @@ import { Reader } from "../../core/read/reader.js";
 import { AccessDenied } from "../../kernel/errors.js";
 import { Context } from "../graphql/context.js";
 import type { Variables } from "../graphql/cost.js";
-import type { GraphQLServer } from "../graphql/server.js";
+import { type GraphQLServer, TRACE_HEADER } from "../graphql/server.js";
 import { addressOf, METADATA_PATH, resourceMetadata } from "../mcp/discovery.js";
 import { addScimRoutes } from "../scim/routes.js";
 import type { Admission } from "./admission.js";
@@ -100,7 +100,15 @@ export function addRoutes(
       const { query, variables }: Variables = method === "POST" ? Object(body) : graphqlParameters(search);
       const known = typeof query === "string" ? served.queries.check(query, Object(variables)) : null;
       const credential = await callerOf(request).catch(denialOnly);
-      const asked = { method, accept: headers.accept, contentType: headers["content-type"], search, body, known };
+      const asked = {
+        method,
+        accept: headers.accept,
+        contentType: headers["content-type"],
+        search,
+        body,
+        known,
+        trace: headers[TRACE_HEADER]?.toString(),
+      };
       return served.answer(asked, () => new Context(hub, credential, request.id, whenGone(reply)));
     });
     if (answer.allow) reply.header("allow", answer.allow);

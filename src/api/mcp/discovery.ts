@@ -12,13 +12,16 @@ export function addressOf({ host }: FastifyRequest, publicUrl: string | null): s
   throw new HttpError(400, "BAD_REQUEST", "The header Host is not valid.");
 }
 
-export function resourceMetadata(resource: string, { issuer, scopes_claim }: OidcSettings): Record<string, unknown> {
+export function resourceMetadata(
+  resource: string,
+  { issuer, scopes_claim, mcp_scope }: OidcSettings,
+): Record<string, unknown> {
   return {
     resource,
     resource_name: "Identity Hub",
     authorization_servers: [issuer],
     bearer_methods_supported: ["header"],
     // A client asks for these. Where rights come from roles, the issuer has no such scope and would refuse.
-    scopes_supported: scopes_claim === "scope" ? ["identity:read"] : undefined,
+    scopes_supported: mcp_scope?.split(/\s+/) ?? (scopes_claim === "scope" ? ["identity:read"] : undefined),
   };
 }

@@ -11,6 +11,8 @@ import {
   getResource,
   listResources,
   type Stored,
+  type User,
+  withNamesInStep,
 } from "../../features/scim/index.js";
 import { limits } from "../../kernel/limits.js";
 import { HttpError, NO_ROUTE } from "../http/respond.js";
@@ -20,8 +22,9 @@ import { ScimError } from "./errors.js";
 import { holds, keyOf, parseFilter, reads } from "./filter.js";
 import { exactly, isAboutMembers, memberEdit } from "./member-steps.js";
 import { applyPatch, parsePatch } from "./patch.js";
+import { isObject, valueIn } from "./paths.js";
 import { etagOf, listResponse, locationOf, parseSelection, resourceOf, select, selects } from "./resource.js";
-import { RESOURCE_TYPES, type ResourceType } from "./schema.js";
+import { RESOURCE_TYPES, type ResourceType, sameName } from "./schema.js";
 
 export interface Asked {
   readonly method: string;
@@ -63,30 +66,50 @@ function integerIn(
   return Math.min(Math.max(Number(text), least), most);
 }
 
-async function list(acting: Acting, type: ResourceType, { base, query }: Asked): Promise<Answer> {
-  const selection = parseSelection(type, query);
+/** One page of these types' resources, each type after the one before. */
+async function list(acting: Acting, types: readonly ResourceType[], { base, query }: Asked): Promise<Answer> {
   const startIndex = integerIn(query, "startIndex", 1, [1, Number.MAX_SAFE_INTEGER]);
+  const count = integerIn(query, "count", DEFAULT_COUNT, [0, limits.pageSize]);
   const text = query.get("filter");
-  // A blank filter is refused: a client that lost its value would otherwise take the first user for the match.
-  const condition = text === null ? undefined : parseFilter(type, text);
-  const { total, items } = await listResources(acting, type.kind, {
-    filter: condition && {
-      matches: (stored) => holds(condition, resourceOf(base, type, stored)),
-      key: keyOf(type, condition),
-      readsMembers: reads(condition, "members"),
-    },
-    offset: startIndex - 1,
-    count: integerIn(query, "count", DEFAULT_COUNT, [0, limits.pageSize]),
-    withMembers: selects(selection, "members"),
-  });
-  return {
-    status: 200,
-    body: listResponse(
-      items.map((stored) => select(resourceOf(base, type, stored), selection)),
-      total,
-      startIndex,
-    ),
-  };
+  const resources: object[] = [];
+  let all = 0;
+  for (const type of types) {
+    const selection = parseSelection(type, query);
+    // A blank filter is refused: a client that lost its value would otherwise take the first user for the match.
+    const condition = text === null ? undefined : parseFilter(type, text);
+    const { total, items } = await listResources(acting, type.kind, {
+      filter: condition && {
+        matches: (stored) => holds(condition, resourceOf(base, type, stored)),
+        key: keyOf(type, condition),
+        readsMembers: reads(condition, "members"),
+      },
+      offset: Math.max(startIndex - 1 - all, 0),
+      count: count - resources.length,
+      withMembers: selects(selection, "members"),
+    });
+    resources.push(...items.map((stored) => select(resourceOf(base, type, stored), selection)));
+    all += total;
+  }
+  return { status: 200, body: listResponse(resources, all, startIndex) };
+}
+
+/** The same, with the parameters in the body. */
+function search(acting: Acting, types: readonly ResourceType[], asked: Asked): Promise<Answer> {
+  if (asked.method !== "POST") throw new WrongMethod(["POST"]);
+  if (!isObject(asked.body)) throw new ScimError("invalidSyntax", "The body must be a JSON object.");
+  const query = new URLSearchParams();
+  for (const name of ["filter", "startIndex", "count", "attributes", "excludedAttributes"]) {
+    const value = valueIn(asked.body, name);
+    if (value != null)
+      query.set(
+        name,
+        [value]
+          .flat()
+          .map((one) => (isObject(one) ? "{}" : one))
+          .join(),
+      );
+  }
+  return list(acting, types, { ...asked, query });
 }
 
 function isForced(query: URLSearchParams): boolean {
@@ -120,7 +143,12 @@ function patch(
 ): Promise<Stored> {
   const steps = parsePatch(type, body);
   if (type.kind === "user")
-    return editUser(acting, which, (document) => applyPatch(type, document, steps), isForced(query));
+    return editUser(
+      acting,
+      which,
+      (document) => withNamesInStep(document as User, applyPatch(type, document, steps) as User),
+      isForced(query),
+    );
   const [members, others] = [memberEdit(steps.filter(isAboutMembers)), steps.filter((step) => !isAboutMembers(step))];
   return editGroup(
     acting,
@@ -133,7 +161,7 @@ function patch(
 async function answerResource(acting: Acting, type: ResourceType, asked: Asked): Promise<Answer> {
   const { method, base, parts, query, ifMatch, ifNoneMatch } = asked;
   const id = parts[1];
-  if (id === undefined && method === "GET") return list(acting, type, asked);
+  if (id === undefined && method === "GET") return list(acting, [type], asked);
   const selection = parseSelection(type, query);
   const withMembers = selects(selection, "members");
   const answer = (status: number, stored: Stored): Answer => ({
@@ -167,18 +195,19 @@ async function answerResource(acting: Acting, type: ResourceType, asked: Asked):
   }
 }
 
-function discover({ base, parts: [endpoint, id] }: Asked): object | undefined {
-  if (endpoint === "ServiceProviderConfig" && id === undefined) return serviceProviderConfig(base);
-  const all = endpoint === "Schemas" ? schemas(base) : endpoint === "ResourceTypes" ? resourceTypes(base) : undefined;
+function discover({ base, parts: [name = "", id] }: Asked): object | undefined {
+  const endpoint = name.toLowerCase();
+  if (endpoint === "serviceproviderconfig" && id === undefined) return serviceProviderConfig(base);
+  const all = endpoint === "schemas" ? schemas(base) : endpoint === "resourcetypes" ? resourceTypes(base) : undefined;
   return id === undefined ? all && listResponse(all) : all?.find((one) => one.id === id);
 }
 
 export async function answerScim(acting: Acting, asked: Asked): Promise<Answer> {
   const { method, parts, query } = asked;
   if (parts.length > 2) throw NO_ROUTE;
-  if (parts[0] === "Me" || parts[0] === "Bulk" || parts.at(-1) === ".search")
-    throw new HttpError(501, "BAD_REQUEST", "/Me, /Bulk and /.search are not supported.");
-  const type = RESOURCE_TYPES.find(({ endpoint }) => endpoint === `/${parts[0]}`);
+  if (/^(Me|Bulk)$/i.test(parts[0] ?? "")) throw new HttpError(501, "BAD_REQUEST", "/Me and /Bulk are not supported.");
+  const type = RESOURCE_TYPES.find(({ endpoint }) => sameName(endpoint, `/${parts[0]}`));
+  if (parts[type ? 1 : 0] === ".search") return search(acting, type ? [type] : RESOURCE_TYPES, asked);
   if (type) return answerResource(acting, type, asked);
   const body = discover(asked);
   if (!body) throw NO_ROUTE;

@@ -24,7 +24,7 @@ function parseTarget(type: ResourceType, text: string): Pick<Step, "path" | "whe
   const path = parsePath(type, listed);
   const attribute = attributeAt(type.root, path ?? []);
   const below = after === undefined ? [] : pathBelow(attribute, after);
-  if (!path || !below || (filter !== undefined && attribute && !attribute.multiValued))
+  if (!path || !below || (filter !== undefined && attribute && attribute.type !== "complex"))
     throw new ScimError("invalidPath", "A path is malformed.");
   return { path, where: filter === undefined ? undefined : parseItemFilter(attribute, filter), sub: below[0] };
 }

@@ -24,6 +24,7 @@ const listedUser = z.object({ ...userShape, email: z.string().nullish(), emailVe
 const wholeUser = z.looseObject(userShape);
 const realmAnswer = z.object({
   defaultRole: z.object({ name: z.string() }).nullish(),
+  registrationEmailAsUsername: z.boolean().nullish(),
   defaultGroups: z.array(z.string()).nullish(),
 });
 const requiredAction = z.object({ alias: z.string(), enabled: z.boolean(), defaultAction: z.boolean() });
@@ -83,10 +84,12 @@ export class KeycloakAdmin implements Keycloak {
     );
   }
 
+  async usesEmailAsUsername(): Promise<boolean> {
+    return (await this.readRealm()).registrationEmailAsUsername === true;
+  }
+
   async readDefaults(): Promise<UserDefaults> {
-    const { defaultRole, defaultGroups } = await this.call("read the realm", realmAnswer, () =>
-      this.client.realms.findOne({ realm: this.connection.KEYCLOAK_REALM }),
-    );
+    const { defaultRole, defaultGroups } = await this.readRealm();
     const actions = await this.call("list required actions", z.array(requiredAction), () =>
       this.client.authenticationManagement.getRequiredActions(),
     );
@@ -103,6 +106,12 @@ export class KeycloakAdmin implements Keycloak {
     );
     return new Map(
       results.flatMap(({ action, resourceName, id }) => (action === "ADDED" && id ? [[resourceName, id]] : [])),
+    );
+  }
+
+  private readRealm(): Promise<z.output<typeof realmAnswer>> {
+    return this.call("read the realm", realmAnswer, () =>
+      this.client.realms.findOne({ realm: this.connection.KEYCLOAK_REALM }),
     );
   }
 

@@ -1,5 +1,5 @@
 // Where Active Directory departs from other LDAP servers.
-import { AndFilter, type Entry, type Filter, PresenceFilter } from "ldapts";
+import { AndFilter, type Entry, EqualityFilter, type Filter, PresenceFilter } from "ldapts";
 import { ProviderError } from "../../core/ports/provider.js";
 import type { Search } from "./ldap-session.js";
 
@@ -81,4 +81,42 @@ export async function withAllValues(search: Search, entry: Entry): Promise<Entry
     whole = { ...whole, [plain ?? attribute]: values };
   }
   return whole;
+}
+
+/** A SID ends in the number of its user or group within the domain. */
+const ridOf = (sid: Buffer): number => sid.readUInt32LE(sid.length - 4);
+
+/** The domain's SID, as text, from that of one of its users. */
+function domainOf(sid: Buffer): string {
+  const parts = Array.from({ length: sid.readUInt8(1) - 1 }, (_, at) => sid.readUInt32LE(8 + 4 * at));
+  return ["S", sid[0], sid.readUIntBE(2, 6), ...parts].join("-");
+}
+
+/** A user's primary group is not among its `memberOf`, so this adds it. */
+export async function withPrimaryGroups(search: Search, entries: readonly Entry[]): Promise<Entry[]> {
+  const groups = new Map<string, string[]>();
+  const whole: Entry[] = [];
+  for (const entry of entries) {
+    const { objectSid, primaryGroupID = [], memberOf = [] } = entry;
+    const sid =
+      Buffer.isBuffer(objectSid) && primaryGroupID.length > 0
+        ? `${domainOf(objectSid)}-${Number(primaryGroupID)}`
+        : null;
+    if (sid && !groups.has(sid))
+      groups.set(
+        sid,
+        (await search(has("objectClass"), ["1.1"], `<SID=${sid}>`)).map(({ dn }) => dn),
+      );
+    whole.push(sid ? { ...entry, memberOf: [...[memberOf].flat().map(String), ...(groups.get(sid) ?? [])] } : entry);
+  }
+  return whole;
+}
+
+/** Finds those whose primary group this is. */
+export async function primaryGroupFilters(search: Search, groupDn: string): Promise<Filter[]> {
+  return (await search(has("objectSid"), ["objectSid"], groupDn)).flatMap(({ objectSid }) =>
+    Buffer.isBuffer(objectSid)
+      ? new EqualityFilter({ attribute: "primaryGroupID", value: String(ridOf(objectSid)) })
+      : [],
+  );
 }

@@ -1,6 +1,7 @@
 import { domainToUnicode } from "node:url";
 import { type Entry, EqualityFilter, type Filter, SubstringFilter } from "ldapts";
 import type { DirectoryRecord } from "../../core/ports/provider.js";
+import { DAY_MS } from "../../kernel/day.js";
 import {
   type ChannelHandle,
   familyOf,
@@ -60,15 +61,37 @@ function listOf(entry: Entry, source: ListSource): string[] {
 export function attributesToRead({ attributes, channels }: LdapOptions): string[] {
   const { id, name, roles, projects } = attributes;
   const lists = [roles, projects].flatMap((source) => source?.attribute ?? []);
-  return [...new Set([id, ...name, ...lists, ...[...channels.values()].flat()])];
+  const ofPrimaryGroup = readsMemberOf(attributes) ? ["objectSid", "primaryGroupID"] : [];
+  return [
+    ...new Set([id, ...name, ...lists, ...[...channels.values()].flat(), ...Object.keys(ENDED_BY), ...ofPrimaryGroup]),
+  ];
 }
 
-export function personOf(entry: Entry, active: boolean, options: LdapOptions, region: PhoneRegion): LdapPerson {
+function readsMemberOf({ roles, projects }: LdapOptions["attributes"]): boolean {
+  return [roles, projects].some((source) => source?.attribute.toLowerCase() === "memberof");
+}
+
+/** The attributes by which a directory itself ends an account, whatever `left_filter` says. */
+const ENDED_BY: Readonly<Record<string, (value: string) => boolean>> = {
+  userAccountControl: (bits) => (Number(bits) & 2) !== 0,
+  // In 100 ns from 1601. 0 is never.
+  accountExpires: (ticks) => Number(ticks) > 0 && Date.UTC(1601, 0) + Number(ticks) / 10_000 <= Date.now(),
+  // In days from 1970. 0 and -1 are never.
+  shadowExpire: (days) => Number(days) > 0 && Number(days) * DAY_MS <= Date.now(),
+  nsAccountLock: (flag) => flag.toLowerCase() === "true",
+};
+
+/** Each of its values begins with its kind, and only those of mail are addresses. */
+const isProxyAddresses = (attribute: string): boolean => attribute.toLowerCase() === "proxyaddresses";
+
+export function personOf(entry: Entry, stays: boolean, options: LdapOptions, region: PhoneRegion): LdapPerson {
   const { id, name, roles, projects } = options.attributes;
   const faults: string[] = [];
   const byKey = new Map<string, ChannelHandle>();
   for (const [channel, attributes] of options.channels) {
-    for (const value of attributes.flatMap((attribute) => valuesOf(entry, attribute))) {
+    for (const value of attributes.flatMap((attribute) =>
+      valuesOf(entry, attribute).filter((one) => !isProxyAddresses(attribute) || /^smtp:/i.test(one)),
+    )) {
       const handle = normalHandle(channel, value, region);
       if (handle) byKey.set(handleKey(handle), handle);
       else faults.push(`its ${channel} handle is a placeholder or malformed`);
@@ -82,6 +105,7 @@ export function personOf(entry: Entry, active: boolean, options: LdapOptions, re
   const handles = [...byKey.values()];
   const [only, ...others] = valuesOf(entry, id);
   const personId = others.length === 0 ? normalOpaqueId(only ?? "") : null;
+  const active = stays && !Object.entries(ENDED_BY).some(([attribute, ends]) => valuesOf(entry, attribute).some(ends));
   const lists = { roles: listOf(entry, roles), projectIds: listOf(entry, projects) };
   const rest = { displayName, ...lists, handles, active, source: LDAP_SOURCE, fetchedAt: new Date() };
   return { dn: entry.dn, record: personId === null ? null : { personId, ...rest }, handles, faults };
@@ -111,6 +135,8 @@ export function handleFilters({ channel, externalId }: ChannelHandle, options: L
     }
     const unicode =
       family === "email" ? externalId.replace(/(?<=^|@)[^@]+$/, (domain) => domainToUnicode(domain)) : externalId;
-    return [...new Set([externalId, unicode])].map((value) => new EqualityFilter({ attribute, value }));
+    return [...new Set([externalId, unicode])].map(
+      (value) => new EqualityFilter({ attribute, value: isProxyAddresses(attribute) ? `smtp:${value}` : value }),
+    );
   });
 }

@@ -7,7 +7,14 @@ import {
   ProviderError,
 } from "../../core/ports/provider.js";
 import { type ChannelHandle, handleKey, type PhoneRegion } from "../../kernel/identifier.js";
-import { accountControlIn, unseenAttributes, withAllValues } from "./active-directory.js";
+import {
+  accountControlIn,
+  primaryGroupFilters,
+  unseenAttributes,
+  withAllValues,
+  withPrimaryGroups,
+} from "./active-directory.js";
+import { groupDn } from "./dn.js";
 import {
   attributesToRead,
   handleFilters,
@@ -65,6 +72,12 @@ class LdapProvider implements IdentityProvider {
 
   async projectMembers(projectIds: readonly string[], signal?: AbortSignal): Promise<DirectoryRecord[][]> {
     const terms = projectIds.flatMap((id) => projectFilters(id, this.options));
+    const { groups, attribute = "" } = this.options.attributes.projects ?? {};
+    if (groups && attribute.toLowerCase() === "memberof") {
+      await withSession(this.options, signal, async (search) => {
+        for (const id of projectIds) terms.push(...(await primaryGroupFilters(search, groupDn(id, groups))));
+      });
+    }
     const byProject = claims(await this.lookUp(terms, signal), ({ record }) => record?.projectIds ?? []);
     return projectIds.map((id) => recordsOf(byProject.get(id)));
   }
@@ -200,7 +213,9 @@ class LdapProvider implements IdentityProvider {
         );
       }
     }
-    return entries.map((entry) => personOf(entry, !gone.has(entry.dn), this.options, this.region));
+    return (await withPrimaryGroups(search, entries)).map((entry) =>
+      personOf(entry, !gone.has(entry.dn), this.options, this.region),
+    );
   }
 }
 

@@ -4,7 +4,9 @@ import {
   Client,
   type Entry,
   type Filter,
+  InvalidDNSyntaxError,
   type MessageParser,
+  NoSuchObjectError,
   PagedResultsControl,
   ResultCodeError,
   type SearchResponse,
@@ -99,13 +101,21 @@ export async function withSession<Result>(
   }
 
   const search: Search = async (filter, attributes, dn) => {
-    if (dn !== undefined)
-      return (await step(() => client.search(dn, { scope: "base", filter, attributes }))).searchEntries;
+    const explicitBufferAttributes = ["objectGUID", "objectSid"];
+    if (dn !== undefined) {
+      const read = (): Promise<Entry[]> =>
+        client.search(dn, { scope: "base", filter, attributes, explicitBufferAttributes }).then(
+          ({ searchEntries }) => searchEntries,
+          (error: unknown) =>
+            error instanceof NoSuchObjectError || error instanceof InvalidDNSyntaxError ? [] : Promise.reject(error),
+        );
+      return step(read);
+    }
     // No sizeLimit is given: with one, ldapts takes a truncated answer for a whole one.
     const pages = client.searchPaginated(options.base_dn, {
       filter,
       attributes,
-      explicitBufferAttributes: ["objectGUID"],
+      explicitBufferAttributes,
       timeLimit: Math.ceil(options.timeout_seconds),
       paged: { pageSize: options.page_size },
     });

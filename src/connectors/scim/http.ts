@@ -4,8 +4,9 @@ import { z } from "zod";
 import { Rejection } from "../../core/ports/accounts.js";
 import { TargetUnusable } from "../../core/ports/scim.js";
 import { backoffMs } from "../../kernel/backoff.js";
-import { callOut, isSuccess, type Reply } from "../../kernel/outbound.js";
+import { callOut, isSuccess, jsonOf, type Reply } from "../../kernel/outbound.js";
 import { retryAfterMs } from "../../kernel/retry-after.js";
+import type { Tokens } from "./token.js";
 
 const MEDIA_TYPE = "application/scim+json";
 const TRIES = 5;
@@ -17,7 +18,7 @@ const ANSWER_MB = 8;
 export interface Endpoint {
   readonly service: string;
   readonly url: string;
-  readonly token: string;
+  readonly tokens: Tokens;
   readonly tokenVariable: string;
   readonly timeoutMs: number;
 }
@@ -45,14 +46,6 @@ export function filterPath(attribute: string, value: string): string {
   return `/Users?filter=${encodeURIComponent(`${attribute} eq ${JSON.stringify(value)}`)}`;
 }
 
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
-}
-
 export class ScimHttp {
   constructor(
     private readonly endpoint: Endpoint,
@@ -62,7 +55,10 @@ export class ScimHttp {
   /** Waits and asks again for as long as the target says that it is busy. */
   async send(request: Request): Promise<Answer> {
     for (let tries = 1; ; tries++) {
-      const answer = await this.sendOnce(request);
+      const token = await this.endpoint.tokens(this.signal);
+      let answer = await this.sendOnce(request, token);
+      const renewed = answer.status === 401 ? await this.endpoint.tokens(this.signal, true) : token;
+      if (renewed !== token) answer = await this.sendOnce(request, renewed);
       const { status, headers } = answer;
       const asked = status === 429 || status === 503 ? retryAfterMs(headers.get("retry-after")) : null;
       const pauseMs = asked ?? (status === 429 ? backoffMs(tries, LONGEST_WAIT_MS) : null);
@@ -83,7 +79,7 @@ export class ScimHttp {
 
   /** The error for an answer that is not the one hoped for. */
   async rejection(task: string, answer: Answer): Promise<Rejection> {
-    const { service, token } = this.endpoint;
+    const [{ service }, token] = [this.endpoint, await this.endpoint.tokens(this.signal)];
     const { status, silence, body } = answer;
     if (![400, 409, 412].includes(status)) await this.checkUsable();
     const detail = isSuccess(answer) ? "not a SCIM answer" : errorBody.safeParse(body).data?.detail;
@@ -106,8 +102,8 @@ export class ScimHttp {
     return `its url does not answer a search of /Users as SCIM does (HTTP ${status})`;
   }
 
-  private async sendOnce({ method, path, body, ifMatch }: Request): Promise<Answer> {
-    const { url, token, timeoutMs } = this.endpoint;
+  private async sendOnce({ method, path, body, ifMatch }: Request, token: string): Promise<Answer> {
+    const { url, timeoutMs } = this.endpoint;
     const headers = {
       authorization: `Bearer ${token}`,
       accept: `${MEDIA_TYPE}, application/json`,
@@ -124,6 +120,6 @@ export class ScimHttp {
       TIMEOUT: `no answer within ${timeoutMs / 1000} s`,
       TOO_LARGE: `an answer of over ${ANSWER_MB} MB`,
     };
-    return { ...reply, body: parseJson(text), silence: silence && (inWords[silence] ?? `no answer, ${silence}`) };
+    return { ...reply, body: jsonOf(text), silence: silence && (inWords[silence] ?? `no answer, ${silence}`) };
   }
 }

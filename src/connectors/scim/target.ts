@@ -6,6 +6,7 @@ import { isSuccess } from "../../kernel/outbound.js";
 import type { Environment } from "../../kernel/settings.js";
 import { type Answer, filterPath, listBody, type Request, ScimHttp } from "./http.js";
 import type { ScimTargetSettings } from "./settings.js";
+import { tokensFor } from "./token.js";
 
 const USER_SCHEMA = "urn:ietf:params:scim:schemas:core:2.0:User";
 const PATCH_SCHEMA = "urn:ietf:params:scim:api:messages:2.0:PatchOp";
@@ -41,6 +42,24 @@ function userOf(resource: z.output<typeof userBody>, etag?: string | null): Stor
   };
 }
 
+const isSame = (held: string | null | undefined, asked: string): boolean => held?.toLowerCase() === asked.toLowerCase();
+
+/** Many targets require both parts of a name, so the whole stands in for a part that is not known. */
+function profileOf({
+  username,
+  name,
+  familyName,
+  givenName,
+  email,
+}: Omit<NewScimUser, "externalId">): Record<string, unknown> {
+  const whole = name ?? username;
+  return {
+    ...(name !== null && { displayName: name }),
+    name: { formatted: whole, familyName: familyName ?? whole, givenName: givenName ?? whole },
+    ...(email !== null && { emails: [{ value: email, type: "work", primary: true }] }),
+  };
+}
+
 function pathOf(id: string): string {
   return `/Users/${encodeURIComponent(id)}`;
 }
@@ -48,7 +67,13 @@ function pathOf(id: string): string {
 class ScimClient implements ScimUsers {
   private canPatch: boolean | undefined;
 
-  constructor(private readonly http: ScimHttp) {}
+  private readonly unknownFilters = new Set<string>();
+
+  constructor(
+    private readonly http: ScimHttp,
+    /** Fixed attributes of every new user. */
+    private readonly extras: Readonly<Record<string, unknown>>,
+  ) {}
 
   checkUsable(): Promise<void> {
     return this.http.checkUsable();
@@ -64,34 +89,32 @@ class ScimClient implements ScimUsers {
     throw this.http.mismatch("read a user", "another user");
   }
 
-  /** A target may ignore a filter, or match more loosely, so what it gives is compared again. */
   async findByUsername(username: string): Promise<ScimUser[]> {
-    const users = await this.usersIn(await this.http.send({ method: "GET", path: filterPath("userName", username) }));
-    return users.filter((user) => user.username.toLowerCase() === username.toLowerCase());
+    return (await this.search("userName", username)).filter((user) => isSame(user.username, username));
   }
 
   async findByExternalId(externalId: string): Promise<ScimUser[]> {
-    const answer = await this.http.send({ method: "GET", path: filterPath("externalId", externalId) });
-    if (answer.status === 400 || answer.status === 501) return [];
-    return (await this.usersIn(answer)).filter((user) => user.externalId === externalId);
+    return (await this.search("externalId", externalId)).filter((user) => user.externalId === externalId);
   }
 
-  async create({ externalId, username, name, familyName, givenName, email }: NewScimUser): Promise<ScimUser> {
-    const body = {
-      schemas: [USER_SCHEMA],
-      externalId,
-      userName: username,
-      active: true,
-      ...(name !== null && {
-        displayName: name,
-        name: { formatted: name, familyName: familyName ?? undefined, givenName: givenName ?? undefined },
-      }),
-      ...(email !== null && { emails: [{ value: email, type: "work", primary: true }] }),
-    };
+  /** Slack knows only the second of these filters. */
+  async findByEmail(email: string): Promise<ScimUser[]> {
+    for (const attribute of ["emails.value", "email"]) {
+      const users = (await this.search(attribute, email)).filter((user) => isSame(user.email, email));
+      if (users.length > 0) return users;
+    }
+    return [];
+  }
+
+  async create(wanted: NewScimUser): Promise<ScimUser> {
+    const { externalId, username, email } = wanted;
+    const schemas = [USER_SCHEMA, ...Object.keys(this.extras).filter((key) => key.startsWith("urn:"))];
+    const body = { ...this.extras, schemas, externalId, userName: username, active: true, ...profileOf(wanted) };
     const answer = await this.http.send({ method: "POST", path: "/Users", body });
     const user = userOf(await this.read("create the user", userBody, answer));
-    if (user.username.toLowerCase() === username.toLowerCase() && (user.externalId || externalId) === externalId)
-      return user;
+    // Slack makes a handle of its own out of an address.
+    const isNamed = isSame(user.username, username) || (email !== null && isSame(user.email, email));
+    if (isNamed && (user.externalId || externalId) === externalId) return user;
     throw this.http.mismatch("create the user", "another user");
   }
 
@@ -118,8 +141,15 @@ class ScimClient implements ScimUsers {
     return configBody.safeParse(body).data?.patch.supported ?? true;
   }
 
-  private async usersIn(answer: Answer): Promise<ScimUser[]> {
-    return (await this.read("search for a user", usersBody, answer)).map((resource) => userOf(resource));
+  /** A target may not know a filter, ignore it or match more loosely, so what it gives must be compared again. */
+  private async search(attribute: string, value: string): Promise<ScimUser[]> {
+    if (this.unknownFilters.has(attribute)) return [];
+    const answer = await this.http.send({ method: "GET", path: filterPath(attribute, value) });
+    if (answer.status !== 400 && answer.status !== 501)
+      return (await this.read("search for a user", usersBody, answer)).map((one) => userOf(one));
+    // Every target knows this one, and refuses only some values.
+    if (attribute !== "userName") this.unknownFilters.add(attribute);
+    return [];
   }
 
   private async read<Body>(task: string, schema: z.ZodType<Body>, answer: Answer): Promise<Body> {
@@ -135,6 +165,16 @@ export function scimTarget(settings: ScimTargetSettings, env: Environment, timeo
   if (!/^[!-~]+$/.test(token)) {
     throw new SetupError(`Set ${tokenVariable} to the token of the SCIM target ${service}, without "Bearer".`);
   }
-  const endpoint = { service, url: url.replace(/\/+$/, ""), token, tokenVariable, timeoutMs };
-  return { service, userName, connect: (signal) => new ScimClient(new ScimHttp(endpoint, signal)) };
+  const endpoint = {
+    service,
+    url: url.replace(/\/+$/, ""),
+    tokens: tokensFor(settings, token, timeoutMs),
+    tokenVariable,
+    timeoutMs,
+  };
+  return {
+    service,
+    userName,
+    connect: (signal) => new ScimClient(new ScimHttp(endpoint, signal), settings.new_user ?? {}),
+  };
 }

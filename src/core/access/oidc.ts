@@ -17,6 +17,7 @@ export const oidcSchema = z
     internal_value: z.string().min(1).default("internal"),
     service: namespace.default("keycloak"),
     provider: namespace.default("oidc"),
+    mcp_scope: z.string().min(1).optional(),
     console_client_id: z.string().min(1).optional(),
     console_scope: z.string().min(1).default("openid profile"),
   })

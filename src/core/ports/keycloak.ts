@@ -33,6 +33,8 @@ export interface PartialImport {
 export interface Keycloak extends UserStore<KeycloakUser> {
   /** By id. */
   listUsers(): Promise<Map<string, KeycloakUser>>;
+  /** Whether the realm names every user after their address, and renames any other at its next update. */
+  usesEmailAsUsername(): Promise<boolean>;
   readDefaults(): Promise<UserDefaults>;
   /** The ids of those that were added, by username. */
   addUsers(document: PartialImport): Promise<Map<string, string>>;

@@ -29,7 +29,8 @@ export interface ScimUsers extends UserStore<ScimUser> {
   /** Throws unless the address and the token work. */
   checkUsable(): Promise<void>;
   findByUsername(username: string): Promise<ScimUser[]>;
-  /** None where the target cannot search by it. */
+  /** These two give none where the target cannot search by it. */
+  findByEmail(email: string): Promise<ScimUser[]>;
   findByExternalId(externalId: string): Promise<ScimUser[]>;
   /** A rejection without a status of 4xx leaves open whether the user was created. */
   create(user: NewScimUser): Promise<ScimUser>;

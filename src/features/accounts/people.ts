@@ -30,6 +30,7 @@ export interface Account {
   readonly status: BindingStatus;
   /** Whether sync gave the binding its present status. */
   readonly setBySync: boolean;
+  readonly statusVia: string | null;
   /** Whether sync made the binding, or someone did for a person in the internal zone. */
   readonly trusted: boolean;
 }
@@ -77,7 +78,7 @@ const peopleAnd = (more: string): string => `with concerned as (
       order by l.principal_id <> canonical.principal_id, l.linked_at desc, l.external_id)) as emails,
     array_to_json(array(
       select json_build_object('recordId', b.principal_id, 'userId', b.service_uid, 'status', b.status,
-        'setBySync', coalesce(b.status_via in ($6, '${IMPORT}'), false), 'bindingId', b.binding_id,
+        'setBySync', coalesce(b.status_via in ($6, '${IMPORT}'), false), 'statusVia', b.status_via, 'bindingId', b.binding_id,
         'trusted', b.zone = 'internal' or b.bound_via is not distinct from $6)
       ${owned("service_binding", "b")} where b.service = $5 order by b.bound_at)) as accounts
   from (select distinct canonical_id

@@ -36,7 +36,8 @@ export class AccountWriter<User extends ServiceUser> {
 
   async setEnabled(user: User, enabled: boolean): Promise<void> {
     await this.users.setEnabled(user, enabled);
-    if ((await this.users.findUser(user.id))?.enabled !== enabled) {
+    // GitHub deletes a user that is deactivated.
+    if (((await this.users.findUser(user.id))?.enabled ?? false) !== enabled) {
       throw new Rejection(`${this.service.title} accepted the change but did not keep it.`);
     }
   }

@@ -1,7 +1,7 @@
 // A person as a queue holds them, and the keys by which they meet others.
 import { DIRECTORY_PROVIDER } from "../../core/join.js";
-import { plainDate, spelledDay } from "../../kernel/day.js";
 import { familyOf } from "../../kernel/identifier.js";
+import { plainDate, spelledDay } from "../../kernel/typed-day.js";
 import type { Facts } from "./facts.js";
 import { inAnyOrder, joined, type Name, namesOf, type Spelling } from "./names.js";
 

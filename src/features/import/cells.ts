@@ -49,9 +49,14 @@ export function readIdentifier(text: string): string | null {
   return normalOpaqueId(withoutNullMarker(text));
 }
 
+/** A program that takes ids for numbers writes 1001.0. */
+export function readNumberedId(text: string): string | null {
+  return readIdentifier(text.replace(/(?<=^\d+)\.0$/, ""));
+}
+
 export function readId(text: string): string {
   if (isFailure(text)) throw new BadCell(problem("ERROR_VALUE_ID", { text }));
-  const id = readIdentifier(text);
+  const id = readNumberedId(text);
   if (id === null) throw new BadCell(text === "" ? problem("BLANK_ID") : problem("PLACEHOLDER_ID", { text }));
   return id;
 }
@@ -69,8 +74,8 @@ export function readCode(text: string): string | null {
 }
 
 /** A unit's path, from the top. */
-export function readPath(text: string): string[] {
-  const path = text.split(/[/>／＞]/).flatMap((name) => readName(withoutOuterMarks(name)) ?? []);
+export function readPath(text: string, hasSlashes = true): string[] {
+  const path = text.split(hasSlashes ? /[/>／＞]/ : /[>＞]/).flatMap((name) => readName(withoutOuterMarks(name)) ?? []);
   if (path.length > MAX_UNIT_DEPTH) throw new BadCell(problem("PATH_TOO_DEEP", { limit: MAX_UNIT_DEPTH }));
   return path;
 }

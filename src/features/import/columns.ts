@@ -1,6 +1,16 @@
 // Finds the header, and the column of each field.
-import { headerKey, keysOf } from "./header-key.js";
-import { EXTRA_FIELDS, FAMILY_NAMES, FIELDS, type Field, NAME_PAIRS, USER_ID, USUAL } from "./headers.js";
+import { headerKey, keySet, keysOf } from "./header-key.js";
+import {
+  EXTRA_FIELDS,
+  FAMILY_NAMES,
+  FIELDS,
+  type Field,
+  NAME_PAIRS,
+  OF_OTHER_POSTS,
+  SUB_UNIT,
+  USER_ID,
+  USUAL,
+} from "./headers.js";
 import { KNOWN_EXPORTS, type KnownExport } from "./known-exports.js";
 import { problem } from "./problems.js";
 import type { ReadOptions } from "./read-options.js";
@@ -29,6 +39,9 @@ export type Guess = Pick<Layout, "sheet" | "row" | "headers"> &
   Partial<Omit<Layout, "columns">> & {
     readonly columns: Partial<Layout["columns"]>;
   };
+
+/** Whether each of its columns is read by itself. */
+const isList = (field: Field): boolean => field === "left" || OF_OTHER_POSTS.includes(field);
 
 /** The sets of columns with these keys. Each set makes one value. */
 function columnsFor(keys: readonly string[], parts: readonly string[]): number[][] {
@@ -75,10 +88,13 @@ function candidatesIn(
   const mapped = new Set(
     [...Object.values(map).flat(), ...Object.values(options.evidence ?? {}), ...(options.ignore ?? [])].map(headerKey),
   );
+  for (const key of keySet(known?.not ?? "")) mapped.add(key);
+  // Beside a day of return, it is the day on which a leave of absence begins.
+  if (keys.some((key) => /return|復職|復帰/.test(key))) mapped.add(headerKey("leave date"));
   const free = keys.map((key) => (mapped.has(key) ? "" : key));
   function find(field: Field): number[][] {
     const given = map[field]?.map(headerKey);
-    if (given) return field === "left" ? given.flatMap((key) => columnsFor(keys, [key])) : columnsFor(keys, given);
+    if (given) return isList(field) ? given.flatMap((key) => columnsFor(keys, [key])) : columnsFor(keys, given);
     const usual = usualColumns(free, USUAL.get(field) ?? []);
     if (usual.length === 1 && (field === "email" || field === "login")) return usual;
     const preferred = known?.[field] ? preferredColumns(free, known[field], field, below, headerKey(idColumn)) : [];
@@ -87,6 +103,8 @@ function candidatesIn(
   const candidates = new Map(FIELDS.map((field) => [field, find(field)]));
   const unfilled = (["id", "login"] as const).find((field) => !map[field] && !candidates.get(field)?.length);
   if (unfilled) candidates.set(unfilled, usualColumns(free, USER_ID));
+  const level = free.findIndex((key) => SUB_UNIT.has(key));
+  if (!map.unit && level >= 0) for (const columns of candidates.get("unit") ?? []) columns.push(level);
   candidates.get("left")?.push(...Object.keys(words).flatMap((header) => columnsFor(keys, [headerKey(header)])));
   return candidates;
 }
@@ -129,7 +147,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
   const { sheet, row, headers, keys, knownExport, candidates } = best;
   const plain = [...candidates].map(([field, found]) => [
     field,
-    found.length === 1 || field === "left" ? found.flat() : [],
+    found.length === 1 || isList(field) ? found.flat() : [],
   ]);
   onGuess({ ...best, columns: Object.fromEntries(plain) });
   const among = headers.filter(Boolean);
@@ -152,7 +170,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
   const passedOver = new Map<Field, string[]>();
   const columnsOf = (field: Field): number[] => {
     const found = candidates.get(field) ?? [];
-    if (EXTRA_FIELDS.includes(field) && !map[field] && found.length > 1) {
+    if (EXTRA_FIELDS.includes(field) && !isList(field) && !map[field] && found.length > 1) {
       passedOver.set(
         field,
         found.flat().map((column) => headers[column] ?? ""),
@@ -162,7 +180,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
     if ((field === "id" && found.length === 0) || map[field]?.some((header) => !keys.includes(headerKey(header)))) {
       throw rejected(problem("NO_COLUMN", { field, headers: among }), row);
     }
-    if (found.length > 1 && field !== "left") {
+    if (found.length > 1 && !isList(field)) {
       const names = found.flat().map((column) => headers[column] ?? "");
       const code = new Set(names).size > 1 ? "SEVERAL_COLUMNS" : "TWIN_COLUMNS";
       throw rejected(problem(code, { field, headers: names }), row);

@@ -5,6 +5,7 @@ import type { PersonState } from "../../core/write/state.js";
 import { isMassChange } from "../../kernel/brake.js";
 import type { Outcome, Says } from "../statements/index.js";
 import { headerKey } from "./header-key.js";
+import { isPassword } from "./headers.js";
 import { namedInRow } from "./match.js";
 import { problem } from "./problems.js";
 import { type Finding, finding, Rejected } from "./report.js";
@@ -24,11 +25,25 @@ export function checkIdColumn({ survey }: Run, lastTime: string | undefined): Fi
   return [finding(problem("ID_COLUMN_CHANGED", { header: column, lastTime }), null, column)];
 }
 
-/** A file that went through a spreadsheet says 1 for 0001, and would make everyone a second time. */
+/** People without a name can be neither found nor told apart. */
+export function checkNames({ survey, matches }: Run, isLeftOut: boolean): Finding[] {
+  const { headers, ignored = [] } = survey.list;
+  const makesPeople = [...matches.values()].some(({ person }) => person.version === null);
+  return headers.name || isLeftOut || !makesPeople
+    ? []
+    : [finding(problem("NAME_NOT_READ", { headers: ignored.filter((one) => !isPassword(one)) }))];
+}
+
+/** A file that went through a spreadsheet says 1 for 0001, or 1,001 for 1001, and would make everyone a second time. */
 export function checkLeadingZeros(run: Run): void {
   const { due, known, rows } = run.survey;
-  const keyOf = (id: string, name: string | null | undefined): string => `${id.replace(/^0+/, "")} ${name}`;
-  const fresh = due.filter((row) => row.name && !run.known.has(row) && /^\d+$/.test(row.id));
+  const keyOf = (id: string, name: string | null | undefined): string =>
+    `${id
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/\.0+$|[,'\s-]/g, "")
+      .replace(/^0+/, "")} ${name}`;
+  const fresh = due.filter((row) => row.name && !run.known.has(row));
   if (fresh.length === 0 || known.size === 0) return;
   const listed = new Set(rows.map((row) => row.id));
   const absent = new Map([...known].flatMap(([id, { says }]) => (listed.has(id) ? [] : [[keyOf(id, says.name), id]])));

@@ -7,6 +7,9 @@ const READINGS = KANA.map(
   (k) => `${k},氏名${k},${k}氏名,名前${k},姓${k}+名${k},${k}姓+${k}名,${k}せい+${k}めい,氏名${k}姓+氏名${k}名`,
 );
 
+/** The numbers of someone's further posts. */
+const FURTHER = [2, 3, 4, 5, 6, 7, 8, 9, 10];
+
 /** A name in two columns, the family name first. */
 const NAME_PARTS = `姓+名,氏+名,姓+名前,名字+名前,苗字+名前,氏名(姓)+氏名(名),氏名(氏)+氏名(名),職場氏名(氏)+職場氏名(名),last name+first name,
   family name+given name,surname+given name,surname+first name,surname+forename,surname+name,last name+name,sn+given name,
@@ -19,6 +22,8 @@ const HEADERS = {
   reading: `reading,name reading,kana,name kana,furigana,せい+めい,${READINGS.join(",")}`,
   email:
     "email,email address,email 1,mail,mail address,work email,business email,primary email,メール,メールアドレス,メールアドレス1,メールアドレス(会社),会社メール,会社メールアドレス,Eメール,Eメールアドレス,電子メール",
+  middle_name: "middle name,middle names,middle initial,profile.middleName,ミドルネーム",
+  suffix: "suffix,name suffix,generational suffix",
   phone: "",
   login:
     "login,login id,login name,username,account name,sAMAccountName,ログイン,ログインID,ログイン名,ユーザー名,ユーザ名,アカウント名",
@@ -26,11 +31,19 @@ const HEADERS = {
   unit: "unit,org unit,department,department name,dept,organization,organisation,組織,組織名,部署,部署名,所属,所属部署,所属組織,所属名,部門,部門名,部署1 部署",
   unit_code:
     "unit code,org unit code,department code,dept code,組織コード,部署コード,所属コード,所属部署コード,部門コード",
-  title: "title,job title,position,employee title,役職,役職名,職位,肩書,肩書き,部署1 役職",
+  title: "title,job title,position,employee title,designation,役職,役職名,職位,肩書,肩書き,部署1 役職,役職1 役職",
+  post_from: "from date,post start,post start date,assignment start,assignment start date,発令日,配属日,所属開始日",
+  post_to: "to date,post end,post end date,assignment end,assignment end date,所属終了日",
+  primary:
+    "primary,is primary,primary post,primary position,primary assignment,主務兼務区分,主務・兼務,本務兼務区分,主兼区分,兼務区分,主務,主務フラグ,兼務フラグ",
+  other_unit: `${FURTHER.map((n) => `部署${n} 部署`)},secondary department,兼務,兼務先,兼務部署,兼務所属,兼務組織`,
+  other_title: `${FURTHER.map((n) => `役職${n} 役職,部署${n} 役職`)},secondary title,兼務役職,兼務先役職`,
+  other_from: "兼務開始日",
+  other_to: "兼務終了日",
   joined:
-    "joined,join date,joining date,hire date,date hired,start date,first day,employee hire date,入社日,入社年月日,入職日,入職年月日,採用日,採用年月日",
+    "joined,join date,joining date,hire date,date hired,start date,first day,employee hire date,date of joining,date of hire,date joined,employment start date,commencement date,入社日,入社年月日,入職日,入職年月日,採用日,採用年月日",
   leaves:
-    "leaves,leaving date,leave date,termination date,exit date,resignation date,separation date,date left,last day,退職日,退職年月日,退社日,退社年月日,退職予定日",
+    "leaves,leaving date,leave date,termination date,exit date,resignation date,separation date,date left,last day,term date,date of termination,date terminated,relieving date,date of leaving,last working day,last day worked,employment end date,contract end,contract end date,employee leave date time,契約終了日,契約満了日,雇用終了日,離職日,離職年月日,退職日,退職年月日,退社日,退社年月日,退職予定日",
   rehired: "rehired,rehire date,rehired date,date rehired,再入社日,再入社年月日,再雇用日",
   manager: "",
   former_name: "former name,maiden name,previous name,birth name,旧姓,旧氏名",
@@ -39,11 +52,20 @@ const HEADERS = {
 export type Field = keyof typeof HEADERS;
 export const FIELDS = Object.keys(HEADERS) as Field[];
 
+/** Each column of these is one more post's, in the same order. */
+export const OF_OTHER_POSTS: readonly Field[] = ["other_unit", "other_title", "other_from", "other_to"];
+
 /** A file is a staff list without these fields. */
 export const EXTRA_FIELDS: readonly Field[] = [
   "unit",
   "unit_code",
   "title",
+  "post_from",
+  "post_to",
+  "primary",
+  ...OF_OTHER_POSTS,
+  "middle_name",
+  "suffix",
   "joined",
   "leaves",
   "rehired",
@@ -53,6 +75,8 @@ export const EXTRA_FIELDS: readonly Field[] = [
 export const USUAL = new Map(FIELDS.map((field) => [field, HEADERS[field] ? keysOf(HEADERS[field]) : []]));
 /** The id where a file has no other, and else the login id. */
 export const USER_ID = keysOf("user id,ユーザーID,ユーザID");
+/** The level below the unit's. */
+export const SUB_UNIT = keySet("sub department,sub dept,sub unit,sub division");
 export const NAME_PAIRS = keysOf(NAME_PARTS);
 export const FAMILY_NAMES = keySet(NAME_PARTS.replace(/\+[^,]+/g, ""));
 

@@ -51,8 +51,8 @@ export const importFile = operation(
     const isLater = flags.effective !== undefined && flags.effective > hub.clock.today();
     if (isLater && flags.move) throw rejected(problem("MOVE_LATER"));
     if (isLater && flags.newPerson) throw rejected(problem("NEW_PERSON_LATER"));
-    const { phoneRegion, oidc } = hub.settings;
-    const list = await readStaffList(file, source.reading, flags.encoding === undefined, phoneRegion, flags.shape);
+    const { oidc } = hub.settings;
+    const list = await readStaffList(file, source.reading, flags.encoding === undefined, hub.settings, flags.shape);
     flags.onRead?.(list);
     checkNamedIds(list, flags);
     if (flags.complete && list.rows.length === 0 && !flags.force) throw rejected(problem("NO_ROWS"));
@@ -75,7 +75,11 @@ export const importFile = operation(
               survey.erased.filter(({ id }) => (id === null && flags.complete && !isLater) || flags.force),
             );
             // Last, because these hold the audit log's lock.
-            await saveSource(transaction, { ...source, reading: { ...source.reading, idColumn: list.headers.id } });
+            const unitPaths = source.reading.unitPaths ?? (list.hasPaths || undefined);
+            await saveSource(transaction, {
+              ...source,
+              reading: { ...source.reading, unitPaths, idColumn: list.headers.id },
+            });
             const record = { id: runId, user: flags.user, fileDigest: list.digest, units: survey.units?.before() };
             await recordRun(sql, name, { ...record, counts: { created, updated, unchanged, missing } });
           },

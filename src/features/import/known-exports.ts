@@ -9,6 +9,8 @@ export interface KnownExport extends Partial<Record<Field, string>> {
   readonly marks: string;
   /** A pattern for the headers of its own columns that hold dates or flags, and say nothing about being at work. */
   readonly own?: string;
+  /** Its headers that usually name a field, and here do not. */
+  readonly not?: string;
   readonly words?: ValueWords;
 }
 
@@ -86,6 +88,7 @@ export const KNOWN_EXPORTS: readonly KnownExport[] = [
     login: "ID",
     words: { 状態: { 登録待ち: false, 待機: false } },
   },
+  { product: "Salesforce", marks: "Contact ID,Account Name", not: "Account Name", id: "Contact ID" },
   { product: "SmartHR", marks: "社員番号,姓,名,姓(ヨミガナ),在籍状況", id: "社員番号", email: "メールアドレス" },
   {
     product: "freee",

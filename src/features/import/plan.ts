@@ -17,7 +17,14 @@ import {
   type Statement,
   withChanges,
 } from "../statements/index.js";
-import { brake, checkIdColumn, checkIdsAreNotReused, checkLeadingZeros, checkNobodyIsSwapped } from "./guards.js";
+import {
+  brake,
+  checkIdColumn,
+  checkIdsAreNotReused,
+  checkLeadingZeros,
+  checkNames,
+  checkNobodyIsSwapped,
+} from "./guards.js";
 import { findManagers, findShared, matchKnown, matchNew } from "./match.js";
 import { problem } from "./problems.js";
 import { type Change, finding, type ImportReport, Rejected } from "./report.js";
@@ -171,8 +178,11 @@ function decide(run: Run, how: How): Planned {
     ...run.watch.changes(new Map([...retired, ...outcomes]), listsAll),
   ];
   if (!flags.force) {
-    const { strict = true, idColumn } = source.realmKey === undefined ? {} : source.reading;
-    (strict ? run.errors : run.warnings).push(...checkIdColumn(run, idColumn));
+    const { strict = true, idColumn, map } = source.realmKey === undefined ? {} : source.reading;
+    (strict ? run.errors : run.warnings).push(
+      ...checkIdColumn(run, idColumn),
+      ...checkNames(run, map?.name !== undefined),
+    );
     ((strict || flags.complete) && !flags.passBrake ? run.errors : run.warnings).push(...brake(run, outcomes));
   }
   // A dry run shows what the brake would stop.

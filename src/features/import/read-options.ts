@@ -1,11 +1,11 @@
 // How a source's files are read: what the flags say, over what was saved.
 import { DIRECTORY_PROVIDER } from "../../core/join.js";
-import type { DateOrder } from "../../kernel/day.js";
 import { normalNamespace } from "../../kernel/identifier.js";
 import { wordKey } from "../../kernel/status-words.js";
+import type { DateOrder } from "../../kernel/typed-day.js";
 import { normalAttributeKey } from "../statements/index.js";
 import { headerKey } from "./header-key.js";
-import { FIELDS, type Field, isPassword } from "./headers.js";
+import { FIELDS, type Field, isPassword, OF_OTHER_POSTS } from "./headers.js";
 import type { ValueWords } from "./left-flags.js";
 import { problem } from "./problems.js";
 import { rejected } from "./report.js";
@@ -32,10 +32,12 @@ export interface ReadOptions {
   /** The header that held the ids last time. */
   readonly idColumn?: string;
   readonly dateOrder?: DateOrder;
+  /** Whether a slash in a unit's cell parts its levels. Without it, the column has to show that. */
+  readonly unitPaths?: boolean;
 }
 
 /** As they are typed. */
-export interface ReadFlags extends Pick<ReadOptions, "encoding" | "sheet" | "strict" | "dateOrder"> {
+export interface ReadFlags extends Pick<ReadOptions, "encoding" | "sheet" | "strict" | "dateOrder" | "unitPaths"> {
   readonly map?: readonly string[];
   readonly evidence?: readonly string[];
   readonly attribute?: readonly string[];
@@ -45,7 +47,7 @@ export interface ReadFlags extends Pick<ReadOptions, "encoding" | "sheet" | "str
   readonly activeWhen?: readonly string[];
 }
 
-const SPANS_COLUMNS: readonly Field[] = ["name", "reading", "left"];
+const SPANS_COLUMNS: readonly Field[] = ["name", "reading", "left", "unit", ...OF_OTHER_POSTS];
 
 function split(pair: string): [name: string, value: string] {
   const [, name = "", value = ""] = /^([^=]*)=(.*)$/s.exec(pair) ?? [];
@@ -157,6 +159,7 @@ export function readOptions(flags: ReadFlags, saved: ReadOptions = {}): ReadOpti
     sheet: flags.sheet ?? saved.sheet,
     strict: flags.strict ?? saved.strict ?? true,
     dateOrder: flags.dateOrder ?? saved.dateOrder,
+    unitPaths: flags.unitPaths ?? saved.unitPaths,
     idColumn: map.id?.[0] ?? saved.idColumn,
   };
 }

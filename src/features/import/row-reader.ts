@@ -1,29 +1,17 @@
 // Turns one row's cells into checked values.
-import type { DateOrder } from "../../kernel/day.js";
 import { normalHandle, type PhoneRegion } from "../../kernel/identifier.js";
 import { putsFamilyNameFirst } from "../../kernel/name-parts.js";
 import { ON_LEAVE, STAYS, wordKey } from "../../kernel/status-words.js";
-import {
-  BadCell,
-  isFailure,
-  looksMisread,
-  readCode,
-  readEmail,
-  readId,
-  readIdentifier,
-  readName,
-  readPath,
-  UNCHANGED,
-  withoutNullMarker,
-} from "./cells.js";
+import { CellReader } from "./cell-reader.js";
+import { looksMisread, readEmail, readId, readIdentifier, readName, readNumberedId, UNCHANGED } from "./cells.js";
 import type { Layout } from "./columns.js";
-import { NotADate, orderShownBy, readDate } from "./date-cells.js";
+import { NotADate } from "./date-cells.js";
 import { headerKey } from "./header-key.js";
 import { type FlagKind, flagKind, isPlainFlag, isYesOrNo, readFlag, type ValueWords } from "./left-flags.js";
-import { type Problem, problem } from "./problems.js";
+import { PostReader } from "./post-reader.js";
+import { problem } from "./problems.js";
 import type { ReadOptions } from "./read-options.js";
-import type { Finding } from "./report.js";
-import type { RowPost, StaffRow } from "./staff-row.js";
+import type { StaffRow } from "./staff-row.js";
 
 export interface StatusWord {
   readonly column: string;
@@ -33,18 +21,18 @@ export interface StatusWord {
   rows: number;
 }
 
+/** The hub's settings that bear on a cell. */
+export interface Locale {
+  readonly phoneRegion: PhoneRegion;
+  readonly timeZone: string;
+}
+
 interface FlagColumn {
   readonly at: number;
   readonly kind: FlagKind;
   readonly words: ValueWords[string] | undefined;
   /** It was mapped, and its header does not say what a yes means. */
   readonly isAssumed: boolean;
-}
-
-/** Something that many rows may have in common, and that is told once, with their number. */
-interface Repeated extends Finding {
-  count: number;
-  readonly isError: boolean;
 }
 
 const MAX_WORDS = 50;
@@ -65,11 +53,9 @@ function flagColumns({ columns, headers, knownExport }: Layout, options: ReadOpt
   });
 }
 
-export class RowReader {
-  readonly errors: Finding[] = [];
-  readonly warnings: Finding[] = [];
+export class RowReader extends CellReader {
+  readonly posts: PostReader;
   private readonly wordsByKey = new Map<string, StatusWord>();
-  private readonly repeated = new Map<string, Repeated>();
   private readonly flags: readonly FlagColumn[];
   private readonly dates: Record<(typeof DATE_FIELDS)[number], [StaffRow, string][]> = {
     joined: [],
@@ -77,16 +63,16 @@ export class RowReader {
     rehired: [],
   };
   private readonly evidence = new Map<string, [StaffRow, string][]>();
-  private cells: readonly string[] = [];
-  private row = 0;
 
   constructor(
-    private readonly layout: Layout,
+    layout: Layout,
     private readonly options: ReadOptions,
-    private readonly phoneRegion: PhoneRegion,
+    private readonly locale: Locale,
     /** It gets the words of the status columns, as they are read. */
     private readonly words: StatusWord[],
   ) {
+    super(layout, { order: options.dateOrder, timeZone: locale.timeZone });
+    this.posts = new PostReader(this, options);
     for (const provider of layout.evidence.keys()) this.evidence.set(provider, []);
     this.flags = flagColumns(layout, options);
   }
@@ -103,7 +89,7 @@ export class RowReader {
       ? hasParts
         ? this.checked(nameParts[0] ?? 0, this.fullName(familyName, givenName), readName)
         : undefined
-      : this.value(columns.name, readName);
+      : this.withSuffix(this.value(columns.name, readName));
     if (name && looksMisread(name)) {
       this.warnings.push(this.finding(columns.name[0] ?? 0, problem("MISREAD_NAME", { text: name })));
     }
@@ -125,14 +111,14 @@ export class RowReader {
       login: this.value(columns.login, readIdentifier),
       left: flags.includes(true) || (flags.includes(undefined) ? undefined : flags[0]),
       ...(columns.phone.length > 0 && { phone: this.phone(columns.phone[0] ?? 0) }),
-      ...(columns.manager.length > 0 && { manager: this.value(columns.manager, readIdentifier) }),
+      ...(columns.manager.length > 0 && { manager: this.value(columns.manager, readNumberedId) }),
       ...(words.length > 0 && !flags.includes(true) && { atWork: words.find((word) => STAYS.test(wordKey(word))) }),
       ...((words.length > 0 || this.options.attributes) && {
         attributes: this.attributes(words, flags.includes(undefined)),
       }),
       ...(columns.former_name.length > 0 && { formerName: this.value(columns.former_name, readName) }),
-      ...(columns.unit.length + columns.unit_code.length > 0 && { posts: this.posts() }),
     };
+    this.posts.see(staff);
     for (const field of DATE_FIELDS) {
       const text = this.value(columns[field], String);
       if (text !== undefined) this.dates[field].push([staff, text]);
@@ -147,10 +133,10 @@ export class RowReader {
   /** Gives the rows their dates. Call it after the last row. */
   readDates(): void {
     for (const field of DATE_FIELDS) {
-      const order = this.options.dateOrder ?? orderShownBy(this.dates[field].map(([, text]) => text));
+      const read = this.datesLike(this.dates[field].map(([, text]) => text));
       for (const [staff, text] of this.dates[field].splice(0)) {
         this.row = staff.row;
-        staff[field] = this.checked(this.layout.columns[field][0] ?? 0, text, () => readDate(text, order));
+        staff[field] = this.checked(this.layout.columns[field][0] ?? 0, text, read);
         // The day of a rehire is the first day of the present employment.
         if (staff.rehired && staff.rehired > (staff.joined ?? "")) staff.joined = staff.rehired;
       }
@@ -162,26 +148,14 @@ export class RowReader {
     for (const [provider, at] of this.layout.evidence) {
       const cells = this.evidence.get(provider)?.splice(0) ?? [];
       const isDated = DATED_PROVIDER.test(provider);
-      const order = isDated ? (this.options.dateOrder ?? orderShownBy(cells.map(([, text]) => text))) : undefined;
+      const read = this.datesLike(isDated ? cells.map(([, text]) => text) : [], EARLIEST_BIRTH);
       for (const [staff, text] of cells) {
         this.row = staff.row;
         const value = this.checked(at, text, () =>
-          isDated ? this.dateAsEvidence(at, text, order) : this.link(at, provider, text),
+          isDated ? this.dateAsEvidence(at, text, read) : this.link(at, provider, text),
         );
         if (value !== undefined) staff.evidence = { ...staff.evidence, [provider]: value };
       }
-    }
-  }
-
-  /** Call it after the last row. */
-  addRepeated(): void {
-    for (const { count, isError, ...first } of this.repeated.values()) {
-      const rows = `${count} row${count === 1 ? "" : "s"}`;
-      (isError ? this.errors : this.warnings).push({
-        ...first,
-        message: `In ${rows}: ${first.message}`,
-        values: { ...first.values, rows: count },
-      });
     }
   }
 
@@ -189,25 +163,22 @@ export class RowReader {
   private fullName(familyName: string | null, givenName: string | null): string {
     const { headers, columns, nameParts } = this.layout;
     const [familyColumn = 0] = nameParts;
-    const parts = [familyName ?? [], givenName ?? []].flat();
+    const given = [givenName, this.value(columns.middle_name, readName)].filter(Boolean).join(" ");
+    const parts = [familyName, given].flatMap((part) => part || []);
     const isAskedFor = this.options.map?.name
       ? columns.name[0] === familyColumn
       : putsFamilyNameFirst(headers[familyColumn] ?? "");
-    return (isAskedFor || parts.some(putsFamilyNameFirst) ? parts : parts.toReversed()).join(" ");
+    return (
+      this.withSuffix((isAskedFor || parts.some(putsFamilyNameFirst) ? parts : parts.toReversed()).join(" ")) ?? ""
+    );
   }
 
-  /** Undefined where a cell says nothing, so that the posts stay. */
-  private posts(): RowPost[] | undefined {
-    const { unit, unit_code, title } = this.layout.columns;
-    const path = unit.length > 0 ? this.value(unit, readPath) : [];
-    const code = unit_code.length > 0 ? this.value(unit_code, readCode) : null;
-    if (path === undefined || code === undefined) return undefined;
-    const { headColumn } = this.layout;
-    const { headWhen } = this.options;
-    const head = headWhen?.words.includes(wordKey(this.cells[headColumn ?? -1] ?? ""));
-    return path.length > 0 || code !== null
-      ? [{ row: this.row, path, code, title: this.value(title, readName), head }]
-      : [];
+  /** Jr. and Sr. are two people. */
+  private withSuffix(name: string | null | undefined): string | null | undefined {
+    const suffix = this.value(this.layout.columns.suffix, readName);
+    return name && suffix && !name.toLowerCase().includes(` ${suffix.toLowerCase().replace(/\.$/, "")}`)
+      ? `${name} ${suffix}`
+      : name;
   }
 
   /** A word for leave sets `on_leave`, and any other that is known takes it back. */
@@ -226,15 +197,15 @@ export class RowReader {
   private phone(at: number): string | null | undefined {
     const text = this.text(at);
     if (text === undefined || this.checked(at, text, readIdentifier) === null) return text === undefined ? text : null;
-    const number = normalHandle("phone", text, this.phoneRegion)?.externalId;
+    const number = normalHandle("phone", text, this.locale.phoneRegion)?.externalId;
     if (number === undefined) this.warnings.push(this.finding(at, problem("BAD_PHONE", { text })));
     return number;
   }
 
   /** A mistyped date is still evidence, and no reason to refuse a file. */
-  private dateAsEvidence(at: number, text: string, order: DateOrder | undefined): string | null {
+  private dateAsEvidence(at: number, text: string, read: (text: string) => string | null): string | null {
     try {
-      return readDate(text, order, EARLIEST_BIRTH);
+      return read(text);
     } catch (error) {
       if (!(error instanceof NotADate)) throw error;
       const typed = readIdentifier(text);
@@ -245,44 +216,9 @@ export class RowReader {
 
   private link(at: number, provider: string, text: string): string | null | undefined {
     if (readIdentifier(text) === null) return null;
-    const value = normalHandle(provider, text, this.phoneRegion)?.externalId;
+    const value = normalHandle(provider, text, this.locale.phoneRegion)?.externalId;
     if (value === undefined) this.tellOnce(at, problem("EVIDENCE_MALFORMED", { provider }));
     return value;
-  }
-
-  private finding(at: number, problem: Problem): Finding {
-    return { row: this.row, column: this.layout.headers[at] ?? null, ...problem };
-  }
-
-  private tellOnce(at: number, problem: Problem, isError = false): void {
-    const key = `${at} ${problem.message}`;
-    const repeated = this.repeated.get(key) ?? { ...this.finding(at, problem), count: 0, isError };
-    this.repeated.set(key, repeated);
-    repeated.count++;
-  }
-
-  private checked<Value>(at: number, text: string, read: (text: string) => Value): Value | undefined {
-    try {
-      return read(text);
-    } catch (error) {
-      if (!(error instanceof BadCell)) throw error;
-      this.errors.push(this.finding(at, error.problem));
-      return undefined;
-    }
-  }
-
-  /** Undefined where the cell says nothing, so that what the hub has stays. */
-  private text(at: number): string | undefined {
-    const text = this.cells[at] ?? "";
-    if (!isFailure(text)) return text === UNCHANGED ? undefined : withoutNullMarker(text);
-    this.tellOnce(at, problem("ERROR_VALUE", { text }));
-    return undefined;
-  }
-
-  private value<Value>(columns: readonly number[], read: (text: string) => Value): Value | undefined {
-    const texts = columns.map((at) => this.text(at));
-    if (columns[0] === undefined || texts.includes(undefined)) return undefined;
-    return this.checked(columns[0], texts.filter(Boolean).join(" "), read);
   }
 
   private flag({ at, kind, words, isAssumed }: FlagColumn): boolean | undefined {

@@ -2,7 +2,6 @@
 
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import type { PhoneRegion } from "../../kernel/identifier.js";
 import { limits } from "../../kernel/limits.js";
 import { clean } from "./cells.js";
 import { findLayout, type Layout } from "./columns.js";
@@ -11,7 +10,7 @@ import { FIELDS, type Field, isPassword } from "./headers.js";
 import { type Problem, problem } from "./problems.js";
 import type { ReadOptions } from "./read-options.js";
 import { type Finding, finding, Rejected, rejected } from "./report.js";
-import { RowReader } from "./row-reader.js";
+import { type Locale, RowReader } from "./row-reader.js";
 import { blankShape, describeLayout, type FileShape } from "./shape.js";
 import { readBytes, readSheets } from "./sheet.js";
 import type { RowPost, StaffRow } from "./staff-row.js";
@@ -26,6 +25,8 @@ export interface StaffList {
   /** The header of each provider of evidence, and of each attribute. */
   readonly evidence?: Readonly<Record<string, string>>;
   readonly ignored: readonly string[];
+  /** Whether slashes in its units were read as parting levels. */
+  readonly hasPaths: boolean;
   readonly warnings: readonly Finding[];
   /** The product whose export the file is, where the hub knows it. */
   readonly product?: string;
@@ -39,27 +40,34 @@ const LIKE_AN_ID = /^(?=.*\d)[!-~]+$/;
 
 const VALUES = ["id", "name", "reading", "email", "phone", "login", "left", "formerName", "joined", "leaves"] as const;
 
-/** Rows of one id that differ only in unit and title are one person's several posts. */
+/** Rows of one id that differ only in their posts are one person's several posts. */
 function oneRowEach(rows: readonly StaffRow[], column: string | null, { errors, warnings }: RowReader): StaffRow[] {
   const byId = new Map<string, StaffRow>();
-  const posts = new Set<string>();
-  const keyOf = (id: string, { path, code, title }: RowPost): string => JSON.stringify([id, path, code, title]);
+  const keyOf = ({ path, code, title, from, to }: RowPost): string => JSON.stringify([path, code, title, from, to]);
+  const weightOf = ({ posts: [post] = [] }: StaffRow): string => `${post?.isOther ? 0 : 1} ${post?.to ?? "~"}`;
+  const seen = new Map<string, Set<string>>();
   for (const staff of rows) {
-    const { row, id, posts: [post] = [] } = staff;
+    const { row, id } = staff;
     const first = byId.get(id);
     if (!first) {
       if (id !== "") byId.set(id, staff);
-    } else if (
-      VALUES.some((field) => first[field] !== staff[field]) ||
-      !isDeepStrictEqual(first.evidence, staff.evidence)
-    ) {
-      errors.push(finding(problem("REPEATED_ID", { id, otherRow: first.row }), row, column));
-    } else if (!post || !first.posts || posts.has(keyOf(id, post))) {
-      warnings.push(finding(problem("REPEATED_ROW", { otherRow: first.row }), row, column));
-    } else if (first.posts.push(post) > limits.rowsPerPerson) {
-      throw rejected(problem("TOO_MANY_POSTS", { limit: limits.rowsPerPerson }), row, column);
+      continue;
     }
-    if (post) posts.add(keyOf(id, post));
+    const keys = seen.get(id) ?? new Set(first.posts?.map(keyOf));
+    seen.set(id, keys);
+    const more = staff.posts?.filter((post) => !keys.has(keyOf(post)) && keys.add(keyOf(post))) ?? [];
+    if (VALUES.some((field) => first[field] !== staff[field]) || !isDeepStrictEqual(first.evidence, staff.evidence))
+      errors.push(finding(problem("REPEATED_ID", { id, otherRow: first.row }), row, column));
+    else if (more.length === 0 || !first.posts)
+      warnings.push(finding(problem("REPEATED_ROW", { otherRow: first.row }), row, column));
+    else if (keys.size > limits.rowsPerPerson)
+      throw rejected(problem("TOO_MANY_POSTS", { limit: limits.rowsPerPerson }), row, column);
+    else {
+      // The manager and the attributes are those of the row with the primary post that lasts longest.
+      const [main, posts] =
+        weightOf(staff) > weightOf(first) ? [staff, [...more, ...first.posts]] : [first, [...first.posts, ...more]];
+      byId.set(id, { ...main, row: first.row, posts: posts.sort((a, b) => Number(!b.isOther) - Number(!a.isOther)) });
+    }
   }
   return [...byId.values()];
 }
@@ -112,6 +120,7 @@ async function readRows(layout: Layout, reader: RowReader, unread: UnreadColumns
 
   reader.readDates();
   reader.readEvidence();
+  reader.posts.finish();
   const people = oneRowEach(rows, column, reader);
   reader.addRepeated();
   const unreadProblem = unread.problem();
@@ -124,7 +133,6 @@ async function readRows(layout: Layout, reader: RowReader, unread: UnreadColumns
 /** Tells of the columns that seem to matter, but are not read. */
 function checkHeader({ headers, columns, row, passedOver }: Layout, options: ReadOptions, reader: RowReader): void {
   const warn = (what: Problem, column?: string): number => reader.warnings.push(finding(what, row, column));
-  const unused = headers.filter((header, at) => header && !FIELDS.some((field) => columns[field].includes(at)));
   for (const [field, names] of passedOver) warn(problem("FIELD_NOT_READ", { field, headers: names }));
   if (columns.title.length > 0 && options.map?.title && columns.unit.length + columns.unit_code.length === 0) {
     warn(problem("TITLE_WITHOUT_UNIT"));
@@ -132,10 +140,6 @@ function checkHeader({ headers, columns, row, passedOver }: Layout, options: Rea
   for (const header of Object.keys(options.words ?? {})) {
     if (headers.some((other) => headerKey(other) === headerKey(header))) continue;
     (options.strict ? reader.errors : reader.warnings).push(finding(problem("NO_STATUS_COLUMN", { header }), row));
-  }
-  const likeNames = unused.filter((header) => /name|氏名|名前|^[姓名]$/i.test(header) && !isPassword(header));
-  if (columns.name.length === 0 && !options.map?.name && likeNames.length > 0) {
-    warn(problem("NAME_NOT_READ", { headers: likeNames }));
   }
 }
 
@@ -164,7 +168,7 @@ export async function readStaffList(
   file: string | Buffer,
   options: ReadOptions = {},
   encodingWasSaved = false,
-  phoneRegion: PhoneRegion = "JP",
+  locale: Locale = { phoneRegion: "JP", timeZone: "Asia/Tokyo" },
   shape: FileShape = blankShape(),
 ): Promise<StaffList> {
   const bytes = typeof file === "string" ? await readBytes(file) : file;
@@ -175,7 +179,7 @@ export async function readStaffList(
   const layout = findLayout(sheets, options, (guess) => Object.assign(shape, describeLayout(guess)));
   Object.assign(shape, describeLayout(layout));
   const { headers, columns } = layout;
-  const reader = new RowReader(layout, options, phoneRegion, shape.words);
+  const reader = new RowReader(layout, options, locale, shape.words);
   checkHeader(layout, options, reader);
   const unread = new UnreadColumns(layout, options);
   const rows = await readRows(layout, reader, unread);
@@ -186,6 +190,7 @@ export async function readStaffList(
     headers: Object.fromEntries(used.map((field) => [field, columns[field].map((at) => headers[at]).join(" + ")])),
     evidence: { ...options.evidence, ...options.attributes },
     ignored: unread.headers,
+    hasPaths: reader.posts.hasPaths,
     warnings: reader.warnings,
     product: layout.knownExport?.product,
     digest: hash("sha256", bytes),

@@ -8,6 +8,11 @@ export interface RowPost {
   readonly code: string | null;
   readonly title: string | null | undefined;
   readonly head?: boolean | undefined;
+  /** Its own first and last day, where the file gives them. */
+  readonly from?: Day;
+  readonly to?: Day;
+  /** The file says that it is not the primary one. */
+  readonly isOther?: true;
 }
 
 /** A field is undefined where the file does not say, and null where the cell is blank. */
@@ -30,8 +35,8 @@ export interface StaffRow {
   readonly formerName?: string | null;
   /** By provider, without those of which the row says nothing. It is set once the whole column has been read. */
   evidence?: Readonly<Record<string, string | null>>;
-  /** The primary one first. */
-  readonly posts?: RowPost[];
+  /** The primary one first. They are set once the whole column has been read. */
+  posts?: RowPost[];
   /** The first day at work, and the last. They are set once the whole column has been read. */
   joined?: Day | null;
   leaves?: Day | null;

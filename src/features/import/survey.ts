@@ -19,7 +19,8 @@ import { FileUnits } from "./file-units.js";
 import { problem } from "./problems.js";
 import { type Change, finding, Rejected } from "./report.js";
 import { findSource, type Source } from "./saved-sources.js";
-import type { StaffList, StaffRow } from "./staff-list.js";
+import type { StaffList } from "./staff-list.js";
+import type { RowPost, StaffRow } from "./staff-row.js";
 
 /** What holds for one run only, and is never saved. */
 export interface RunFlags {
@@ -87,7 +88,7 @@ export class Survey {
   readonly day: Day;
 
   private constructor(
-    readonly list: Pick<StaffList, "headers" | "warnings" | "rows">,
+    readonly list: Pick<StaffList, "headers" | "warnings" | "rows"> & Partial<Pick<StaffList, "ignored">>,
     readonly source: Writer,
     readonly flags: RunFlags,
     readonly today: Day,
@@ -124,10 +125,11 @@ export class Survey {
       [source.name, Boolean(flags.move || isMoved), ...(linkIds ? [linkIds] : [])],
     );
     for (const one of stored) known.set(one.id, one);
-    // An id that was stored with a spreadsheet's apostrophe in front is still that row's.
-    survey.rows = list.rows.map((row) =>
-      !known.has(row.id) && known.has(`'${row.id}`) ? { ...row, id: `'${row.id}` } : row,
-    );
+    // An id that was stored as a spreadsheet had written it is still that row's.
+    survey.rows = list.rows.map((row) => {
+      const id = known.has(row.id) ? undefined : [`'${row.id}`, `${row.id}.0`].find((one) => known.has(one));
+      return id === undefined ? row : { ...row, id };
+    });
     survey.checkAtWork();
     const newIds = survey.rows.flatMap(({ id }) => (known.has(id) ? [] : id));
     if (!linkIds) survey.erased = await findErasedRows(sql, source.name, newIds);
@@ -184,10 +186,17 @@ export class Survey {
     }
     // A leaver's units are not made.
     if (row.posts && !(hasLeft && (stay?.left || !stay?.leftOn))) {
-      const posts = row.posts.map((post) => {
+      const posts = this.postsOf(row).map((post) => {
         const unitId = units?.unitOf(post).id ?? "";
         const title = post.title === undefined ? held?.posts?.find((one) => one.unitId === unitId)?.title : post.title;
-        return { unitId, title: title ?? null, ...(post.head !== undefined && { head: post.head }) };
+        const { head, from, to } = post;
+        return {
+          unitId,
+          title: title ?? null,
+          ...(head !== undefined && { head }),
+          ...(from && { from }),
+          ...(to && { to }),
+        };
       });
       says.posts = posts.length > 0 ? posts : null;
     }
@@ -203,6 +212,11 @@ export class Survey {
     return row.keepsStay
       ? held?.stay
       : nextStay(held?.stay, cells, this.day, this.flags.complete === true, held !== undefined);
+  }
+
+  /** Without those that are over, whose units may be gone. */
+  private postsOf({ posts = [] }: StaffRow): RowPost[] {
+    return posts.filter(({ to }) => (to ?? this.day) >= this.day);
   }
 
   private checkAtWork(): void {
@@ -222,7 +236,7 @@ export class Survey {
     const { effective, dryRun } = this.flags;
     if (!dryRun) await lockOrganisation(sql);
     if (isWholeList && !effective && ![...this.known.values()].some(({ says }) => says.posts)) this.since = null;
-    const posts = rows.flatMap((row) => (row.posts && !row.left ? row.posts : []));
+    const posts = rows.flatMap((row) => (row.left ? [] : this.postsOf(row)));
     const days = { day: effective ?? this.today, opensOn: this.since, isLater: this.day > this.today };
     this.units = new FileUnits(await Chart.load(sql, source.realmKey), source.name, days, posts);
   }

@@ -1,5 +1,5 @@
 // No column is passed over in silence. A list of known headers will never be complete, so the cells decide.
-import { LEFT, wordKey } from "../../kernel/status-words.js";
+import { LEFT, wordKey, YES } from "../../kernel/status-words.js";
 import { BadCell, withoutNullMarker } from "./cells.js";
 import type { Layout } from "./columns.js";
 import { readDate } from "./date-cells.js";
@@ -18,11 +18,31 @@ const SAMPLE = 50;
 function isDate(text: string): boolean {
   try {
     // A plain number is more often a code than a spreadsheet's count of days.
-    return !/^\d{1,7}(\.\d+)?$/.test(text) && readDate(text, "dmy") !== null;
+    return !/^\d{1,7}(\.\d+)?$/.test(text) && readDate(text, { earliest: "1900-01-01" }) !== null;
   } catch (error) {
     if (!(error instanceof BadCell)) throw error;
-    return /^\d\d?[-/.]\d\d?[-/.]\d{4}\b/.test(text);
+    return error.problem.code !== "BAD_DATE";
   }
+}
+
+const quoted = (text: string): string => `"${text.replace(/["\\$`]/g, "\\$&")}"`;
+
+function dateAdvice(header: string): string {
+  const [last, first] = [
+    ["leaves", "last"],
+    ["joined", "first"],
+  ].map(([field, which]) => `--map ${quoted(`${field}=${header}`)} for the ${which} day at work`);
+  const key = headerKey(header);
+  if (/end|term|leav|exit|expir|until|offboard|終|退|離|満了/.test(key)) return `${last}`;
+  return /start|begin|join|hire|onboard|開始|入|採用/.test(key) ? `${first}` : `${last}, or ${first}`;
+}
+
+/** A yes may mean either, so both ways are spelt out. */
+function flagAdvice(header: string, texts: readonly string[]): string {
+  const yes = texts.filter((text) => YES.test(wordKey(text)));
+  const words = quoted(`${header}=${yes.length > 0 ? yes : "yes"}`);
+  const rest = quoted(`${header}=${[...texts.filter((text) => !yes.includes(text)), ""]}`);
+  return `--left-when ${words} --active-when ${rest} if a yes has left, or --active-when ${words} --left-when ${rest} if a yes is at work`;
 }
 
 export class UnreadColumns {
@@ -67,19 +87,21 @@ export class UnreadColumns {
       const [header = "", texts] = [this.layout.headers[at], [...values]];
       const holdsDates = texts.length > 0 && 2 * texts.filter(isDate).length > texts.length;
       const holdsFlags = texts.length > 0 && texts.every(isYesOrNo);
-      return holdsDates || holdsFlags || this.withLeavers.has(at) ? { header, holdsDates } : [];
+      if (!holdsDates && !holdsFlags && !this.withLeavers.has(at)) return [];
+      return {
+        header,
+        advice: holdsDates
+          ? dateAdvice(header)
+          : holdsFlags
+            ? flagAdvice(header, texts)
+            : `--map ${quoted(`left=${header}`)}`,
+      };
     });
     if (found.length === 0) return null;
-    const quoted = (text: string): string => `"${text.replace(/["\\$`]/g, "\\$&")}"`;
-    const advice = found.map(({ header, holdsDates }) =>
-      holdsDates
-        ? `--map ${quoted(`leaves=${header}`)} or --map ${quoted(`joined=${header}`)}`
-        : `--map ${quoted(`left=${header}`)}`,
-    );
     const headers = found.map(({ header }) => header);
     return problem("COLUMNS_NOT_READ", {
       headers,
-      read: advice.join("; "),
+      read: found.map(({ advice }) => advice).join("; "),
       ignore: headers.map((header) => `--ignore ${quoted(header)}`).join(" "),
     });
   }

@@ -32,7 +32,10 @@ export async function survey(
 ): Promise<Matching<KeycloakUser>> {
   const users = await admin.listUsers();
   progress(`Read ${users.size} users from Keycloak.`);
-  const people = await selectPeople(hub.database.sql, options, [...users.values()]);
+  const byEmail = await admin.usesEmailAsUsername();
+  const people = (await selectPeople(hub.database.sql, options, [...users.values()])).map((person) =>
+    byEmail && person.emails.length > 0 ? { ...person, logins: [] } : person,
+  );
   // Paging by offset passes over a user when another is deleted meanwhile, and that user may be a leaver's.
   for (const { userId, status } of people.flatMap((person) => person.accounts)) {
     if (userId === null || status === "revoked" || users.has(userId)) continue;

@@ -36,7 +36,8 @@ export interface SyncResult extends Outcome {
 
 function actionsFor({ person, user, by, account }: Match<KeycloakUser>): Action[] {
   const actions: Action[] = by === "binding" || person.erased ? [] : [by === "id" ? "bound" : "adopted"];
-  if (!person.active && user.enabled) actions.push("disabled");
+  // Keycloak reads a user under a brute-force lock as disabled, and lets them in again once the lock ends.
+  if (!person.active && (user.enabled || account?.status === "active")) actions.push("disabled");
   if (person.active && account?.status === "suspended" && account.setBySync) actions.push("enabled");
   return actions;
 }
@@ -111,7 +112,11 @@ class Sync {
   }
 
   private async disable({ person, recordId }: Match<KeycloakUser>, user: KeycloakUser): Promise<boolean> {
-    if (!user.enabled) return false;
+    if (!user.enabled) {
+      // Keycloak's admin may have done that, so a return does not undo it.
+      await this.writer.setEnabled(user, false);
+      return person.erased || this.writer.bind(recordId, user.id, "suspended", false);
+    }
     const suspendedNow = await this.writer.suspend(person, recordId, user);
     try {
       await this.writer.setEnabled(user, false).catch((error: unknown) => {

@@ -19,7 +19,7 @@ import {
   type Outcome,
   usernameOf,
 } from "../accounts/index.js";
-import type { Needs } from "./needs.js";
+import { type Needs, VIA } from "./needs.js";
 import { Search, serviceOf } from "./search.js";
 import type { Task, Tasks } from "./tasks.js";
 
@@ -73,7 +73,14 @@ class Reconciler {
   private async follow(account: Bound, enabled: boolean): Promise<void> {
     const { service } = this.pass.target;
     const user = await this.pass.users.findUser(account.userId);
-    if (!user) {
+    if (!user && !enabled && account.status === "suspended" && account.statusVia === VIA) {
+      // The hub was deactivating it, and the target has deleted it.
+      await this.switchOff(
+        account.recordId,
+        { id: account.userId, username: usernameOf(this.person), enabled: false, externalId: null },
+        true,
+      );
+    } else if (!user) {
       // The uid may be a login name that someone bound by hand, whose user is as active as ever.
       const message = `${service} has no user with the bound id. See that the person has none there, and revoke the binding.`;
       this.conflict("USER_GONE", message, account.userId);

@@ -63,7 +63,7 @@ export class Search {
     return matchUsers([subject, ...others], users, {
       service: this.service,
       adopt: this.adopt,
-      // SCIM cannot say that an address is verified. Only users who are named after the person are found at all.
+      // SCIM cannot say that an address is verified.
       trustEmails: true,
       recordIdOf: (user) => user.externalId,
       concerns: (one) => one === subject,
@@ -75,6 +75,7 @@ export class Search {
     // Also as written, for a target that heeds case although it should not.
     const names = new Set([...logins, ...emails].flatMap(({ value }) => [value.toLowerCase(), value]));
     for (const name of names) found.push(...(await this.users.findByUsername(name)));
+    for (const { value } of emails) found.push(...(await this.users.findByEmail(value)));
     for (const id of recordIds) found.push(...(await this.users.findByExternalId(id)));
     return new Map(found.map((user) => [user.id, user]));
   }

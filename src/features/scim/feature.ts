@@ -8,9 +8,9 @@ const tables = {
       columns: ["document", "name_key", "external_id", "addresses", "email", "earlier"],
       erasure: "delete",
     },
-    other: "id source zone principal_id version created_at modified_at",
+    other: "id source zone principal_id version created_at modified_at notes",
   },
-  scim_group: { other: "id source document name_key external_id version created_at modified_at" },
+  scim_group: { other: "id source document name_key external_id version created_at modified_at notes" },
   scim_member: { personal: { columns: ["group_id"], erasure: "delete" }, other: "user_id principal_id post_id" },
 } satisfies Tables;
 

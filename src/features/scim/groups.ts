@@ -14,6 +14,7 @@ import { findErasedRows, readName, type Source } from "../import/index.js";
 import { Chart, lockOrganisation, POST_COLUMNS, type PostState, type UnitState } from "../organisation/index.js";
 import { lockStatements } from "../statements/index.js";
 import { loadMembers, Memberships } from "./members.js";
+import { saveNotes } from "./notes.js";
 import {
   type Addressed,
   checkNameIsFree,
@@ -50,8 +51,8 @@ const codeOf = (id: string): string => `group-${id}`;
  * Users who were deleted, erased or unlinked from their person are passed over: a client that still lists one could
  * otherwise never change the group.
  */
-async function findJoiners(sql: Sql, source: string, ids: readonly string[]): Promise<Joiner[]> {
-  if (ids.length === 0) return [];
+async function findJoiners(sql: Sql, source: string, ids: readonly string[]): Promise<[Joiner[], unknown: number]> {
+  if (ids.length === 0) return [[], 0];
   const users = await sql.query<Joiner>(
     `select id as "userId", principal_id as "recordId",
        (select document -> 'active' from ${rowsOf(EVERYTHING, "identity_external_link", "l", "l.principal_id = u.principal_id")}
@@ -62,9 +63,7 @@ async function findJoiners(sql: Sql, source: string, ids: readonly string[]): Pr
   const unknown = new Set(ids);
   for (const { userId } of users) unknown.delete(userId);
   if (unknown.size > 0) for (const { id } of await findErasedRows(sql, source, [...unknown])) unknown.delete(id ?? "");
-  if (unknown.size > 0)
-    throw new Refusal("INVALID_INPUT", "A member must be the id of one of this source's users. Groups do not nest.");
-  return users.filter(({ active }) => active !== null);
+  return [users.filter(({ active }) => active !== null), unknown.size];
 }
 
 /** The unit stays in the realm where it was made. */
@@ -132,11 +131,14 @@ async function planEdit(
     : await loadMembers(sql, "group_id = $1 and user_id = any ($2)", [id, [...members.keys()].filter(isId)]);
   const heldIds = new Set(held.map(({ userId }) => userId));
   const leavers = held.filter(({ userId }) => !members.get(userId));
-  const joiners = await findJoiners(
+  const [joiners, unknown] = await findJoiners(
     sql,
     source.name,
     [...members].flatMap(([userId, isMember]) => (isMember && !heldIds.has(userId) ? userId : [])),
   );
+  // An unknown member holds up no other change.
+  if (unknown > 0 && unknown === members.size && (!stored || isDeepStrictEqual(document, stored.document)))
+    throw new Refusal("INVALID_INPUT", "A member must be the id of one of this source's users. Groups do not nest.");
   const memberships = new Memberships(today);
   for (const member of leavers) memberships.remove(member);
   for (const { active, ...user } of joiners)
@@ -149,6 +151,8 @@ async function planEdit(
     if (recordIds.length > 0 || !isDeepStrictEqual(document, stored?.document))
       await sql.query(SAVE, [id, source.name, JSON.stringify(document), foldCase(displayName), document.externalId]);
     await memberships.save(sql);
+    if (unknown > 0 || dropsOthers)
+      await saveNotes(sql, "group", source.name, id, unknown > 0 ? ["UNKNOWN_MEMBER"] : []);
     if (stored) await saveUnit(acting, sql, chart);
     return getStored(sql, "group", source.name, { id }, withMembers);
   });

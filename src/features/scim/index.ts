@@ -1,4 +1,5 @@
 export { createGroup, deleteGroup, editGroup, type GroupEdit } from "./groups.js";
+export { listNotes } from "./notes.js";
 export {
   type Addressed,
   type Document,
@@ -9,5 +10,5 @@ export {
   listResources,
   type Stored,
 } from "./store.js";
-export { ENTERPRISE } from "./user-row.js";
+export { ENTERPRISE, type User, withNamesInStep } from "./user-row.js";
 export { createUser, deleteUser, editUser } from "./users.js";

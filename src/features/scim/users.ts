@@ -11,6 +11,7 @@ import { lockOrganisation } from "../organisation/index.js";
 import { lockStatements, type Settler } from "../statements/index.js";
 import { checkNotErased } from "./erased-users.js";
 import { loadMembers, type Member, Memberships } from "./members.js";
+import { saveNotes } from "./notes.js";
 import {
   type Addressed,
   checkNameIsFree,
@@ -23,7 +24,7 @@ import {
   type Stored,
 } from "./store.js";
 import { checkTakeover } from "./takeover.js";
-import { rowOf, type User } from "./user-row.js";
+import { rowOf, type User, unusedIn } from "./user-row.js";
 
 /** `stored` is null for a new user, and `user` for one who is being deleted. */
 interface Change {
@@ -94,7 +95,9 @@ async function plan(
   const id = stored?.id ?? randomUUID();
   const before = stored?.document as User | undefined;
   const was = before && rowOf(id, before);
-  const row: StaffRow = user ? rowOf(id, user) : { row: 1, id, email: was?.email, login: null, left: true };
+  const row: StaffRow = user
+    ? rowOf(id, user, source.reading.unitPaths)
+    : { row: 1, id, email: was?.email, login: null, left: true };
   if (user && user.userName !== before?.userName) await checkNameIsFree(sql, "user", source.name, user.userName, id);
   const earlier = user && stored && checkTakeover(stored, user, acting.hub.clock.now(), force);
 
@@ -145,8 +148,12 @@ async function plan(
           released,
           source.name,
         ]);
+      const warnings = written.planned.report.warnings.flatMap((one) => (one.row === 1 ? one.code : []));
+      const note = (): Promise<void> =>
+        saveNotes(sql, "user", source.name, written.id, user ? [...warnings, ...unusedIn(user)] : []);
       if (stored && !force && isDeepStrictEqual(user, before) && written.recordId === stored.recordId) {
         written.saved = stored;
+        await note();
         return;
       }
       const addresses = user?.emails?.flatMap(({ value }) => (value ? foldCase(value) : []));
@@ -161,6 +168,7 @@ async function plan(
       [written.saved] = await sql.query<Stored>(stored ? UPDATE : INSERT, values);
       if (!written.saved)
         throw new Refusal("STATUS_CONFLICT", "This person has a user that was unlinked. Delete that user first.");
+      await note();
     },
   };
 }
@@ -170,17 +178,13 @@ async function writeUser(
   acting: Acting,
   changeOf: (sql: Sql, source: Source) => Promise<Omit<Change, "source">>,
 ): Promise<Stored> {
-  const { planned, id, saved } = await write(acting, async (sql) => {
+  const { saved } = await write(acting, async (sql) => {
     await lockStatements(sql);
     const source = await getSource(sql, acting);
     return plan(acting, sql, { source, ...(await changeOf(sql, source)) });
   }).catch((error: unknown) => {
     throw error instanceof Rejected ? new Refusal("STATUS_CONFLICT", error.message) : error;
   });
-  // SCIM has no place for a warning. Their messages would quote the user.
-  const codes = [...new Set(planned.report.warnings.map(({ code }) => code))];
-  if (codes.length > 0)
-    acting.hub.log.warn({ source: acting.caller.source, userId: id, codes }, "a SCIM user was saved with warnings");
   return saved as Stored;
 }
 

@@ -2,6 +2,7 @@
 import type { SettableStatus } from "../../core/model.js";
 import type { Day } from "../../kernel/day.js";
 import type { Row } from "./jobs.js";
+import { postDays, saysOn } from "./model.js";
 import type { KnownUnit } from "./posts.js";
 import type { Settled } from "./settle.js";
 
@@ -58,7 +59,11 @@ function valuesOf(step: Settled, units: ReadonlyMap<string, KnownUnit>): Record<
 export function changedRows(before: Settled, after: Settled): Row[] {
   return after.rows.filter((row) => {
     const was = before.rows.find(({ statement }) => statement === row.statement);
-    return was?.is !== row.is || row.statement.later.some(({ from }) => from === after.day);
+    return (
+      was?.is !== row.is ||
+      postDays(saysOn(row.statement, after.day)).includes(after.day) ||
+      row.statement.later.some(({ from }) => from === after.day)
+    );
   });
 }
 

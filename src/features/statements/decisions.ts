@@ -8,9 +8,9 @@ import type { PersonState, RecordState } from "../../core/write/state.js";
 import { addDays, type Day } from "../../kernel/day.js";
 import { Refusal } from "../../kernel/errors.js";
 import { changedRows } from "./coming.js";
-import { arrivalKey, leavingKey } from "./jobs.js";
+import { arrivalKey, leavingKey, moveKey } from "./jobs.js";
 import type { Options } from "./load.js";
-import { digestOf, IMPORT } from "./model.js";
+import { digestOf, IMPORT, postDays } from "./model.js";
 import { factKey, postsField, settle } from "./settle.js";
 import { heldBy, Settler } from "./settler.js";
 
@@ -89,6 +89,9 @@ function callOff(settler: Settler, person: PersonState, day: Day): void {
   const rows = before && after ? changedRows(before, after) : [];
   const against = rows.flatMap(({ statement, says, is, lastDay = "" }) =>
     is === "ended" ? leavingKey(statement, lastDay) : says.stay?.joined === day ? arrivalKey(statement, says) : [],
+  );
+  against.push(
+    ...rows.flatMap(({ statement }) => (postDays(statement.says).includes(day) ? moveKey(statement, day) : [])),
   );
   if (against.length > 0) settler.decide(person, { field: "status", value: null, against });
   for (const { statement } of rows)

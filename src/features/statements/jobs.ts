@@ -2,8 +2,16 @@
 import type { Zone } from "../../core/model.js";
 import { getBondKind, getPlace, getRealm, type Registry } from "../../core/registry/registry.js";
 import { promoted } from "../../core/rules/promotion.js";
-import type { Day } from "../../kernel/day.js";
-import { type Decision, type Says, type SourceFacts, type Standing, type Statement, saysOn } from "./model.js";
+import { addDays, type Day } from "../../kernel/day.js";
+import {
+  type Decision,
+  postDays,
+  type Says,
+  type SourceFacts,
+  type Standing,
+  type Statement,
+  saysOn,
+} from "./model.js";
 import { stayOn } from "./stay.js";
 
 /** All that settling one person rests on, apart from the day and how they stand. */
@@ -48,10 +56,21 @@ export interface AtWork {
 export const leavingKey = ({ linkId }: Statement, lastDay: Day): string => `${linkId} left ${lastDay}`;
 export const arrivalKey = ({ linkId }: Statement, { stay }: Says): string => `${linkId} joins ${stay?.joined}`;
 
+export const moveKey = ({ linkId }: Statement, day: Day): string => `${linkId} moves ${day}`;
+
+/** With only the posts of that day, or of the day before a move that was called off. */
+function withPostsOn(says: Says, day: Day, isCalledOff: (day: Day) => boolean): Says {
+  const days = postDays(says);
+  if (days.length === 0) return says;
+  const stop = days.find((one) => one <= day && isCalledOff(one));
+  const on = stop ? addDays(stop, -1) : day;
+  return { ...says, posts: says.posts?.filter(({ from = on, to = on }) => from <= on && on <= to) };
+}
+
 function rowOn({ decisions, sources, registry, directoryZone }: Inputs, statement: Statement, day: Day): Row {
-  const says = saysOn(statement, day);
-  const state = stayOn(says.stay, day);
   const isOverruled = (key: string): boolean => decisions.some(({ against }) => against.includes(key));
+  const says = withPostsOn(saysOn(statement, day), day, (from) => isOverruled(moveKey(statement, from)));
+  const state = stayOn(says.stay, day);
   const { job = statement.source, age = Infinity } = sources.get(statement.source) ?? {};
   const zone = says.place ? getRealm(registry, says.place.realmKey).zone : directoryZone;
   const strength = says.place ? getBondKind(registry, says.place.bondCode).strength : -Infinity;

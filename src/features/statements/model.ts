@@ -2,7 +2,7 @@
 import { hash } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import type { Zone } from "../../core/model.js";
-import type { Day } from "../../kernel/day.js";
+import { addDays, type Day } from "../../kernel/day.js";
 import type { Stay } from "./stay.js";
 
 /** Noted beside each status that settling sets. */
@@ -18,6 +18,9 @@ export interface StatedPost {
   readonly title: string | null;
   /** Left out where the source does not say who heads a unit. */
   readonly head?: boolean;
+  /** Its own first and last day, where the source gives them. */
+  readonly from?: Day;
+  readonly to?: Day;
 }
 
 type Texts = "name" | "reading" | "familyName" | "givenName" | "formerName" | "email" | "phone" | "login";
@@ -76,6 +79,11 @@ export interface Decision {
 
 /** Sources with the same `job` describe one job. The older source has the lower `age`. */
 export type SourceFacts = ReadonlyMap<string, { readonly job: string; readonly age: number }>;
+
+/** The days on which one of these posts begins or is over, soonest first. */
+export function postDays({ posts }: Says): Day[] {
+  return (posts ?? []).flatMap(({ from, to }) => [from ?? [], to ? addDays(to, 1) : []].flat()).sort();
+}
 
 export function digestOf(value: string): string {
   return hash("sha256", value, "base64").slice(0, 20);

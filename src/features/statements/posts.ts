@@ -156,7 +156,11 @@ export function settlePosts(
     const earlier = held.filter((post) => isOf(row, post) && post.started);
     const joined = row.says.stay?.joined;
     const isFirstOfStay = joined && joined <= now.day && earlier.every((post) => lastDayOf(post) < joined);
-    const start = later ?? (isFirstOfStay ? joined : earlier.length > 0 ? day : context.since);
+    const stated = row.says.posts?.find(({ unitId }) => unitId === wanted.unitId)?.from;
+    const start =
+      later ??
+      (earlier.some((post) => post.unitId === wanted.unitId) ? undefined : stated) ??
+      (isFirstOfStay ? joined : earlier.length > 0 ? day : context.since);
     const others = held.filter((post) => post.recordId === recordId && post.realmKey === wanted.realmKey);
     // It reaches back neither before its unit, nor into the days of an earlier primary post.
     const taken = others.filter(

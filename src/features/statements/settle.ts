@@ -4,7 +4,7 @@ import { getBondKind, getRealm } from "../../core/registry/registry.js";
 import type { Day } from "../../kernel/day.js";
 import { nameKey } from "../../kernel/name-key.js";
 import { type AtWork, atWork, type Inputs, type Row, rowsOn } from "./jobs.js";
-import { type Decision, digestOf, type Says, type Standing } from "./model.js";
+import { type Decision, digestOf, postDays, type Says, type Standing } from "./model.js";
 import { daysOf } from "./stay.js";
 
 export interface Held extends Standing, Names {
@@ -165,7 +165,8 @@ export function settle(inputs: Inputs, held: Held, day: Day): Settled {
 
 /** The days after `today` on which a statement says something else. */
 export function daysToCome({ says, later }: Inputs["statements"][number], today: Day): Day[] {
-  return [...daysOf(says.stay, today), ...later.flatMap((list) => [list.from, ...daysOf(list.says.stay, list.from)])]
+  return [{ from: today, says }, ...later]
+    .flatMap((list) => [list.from, ...daysOf(list.says.stay, list.from), ...postDays(list.says)])
     .filter((day) => day > today)
     .sort();
 }

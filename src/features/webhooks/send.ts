@@ -39,14 +39,26 @@ function signersOf({ name, secret_env: variable }: Endpoint, env: Environment): 
   );
 }
 
+function headersOf({ name, headers_env = {} }: Endpoint, env: Environment): Record<string, string> {
+  const headers = Object.entries(headers_env).map(([header, variable]) => {
+    const value = env[variable]?.trim() ?? "";
+    if (/^[ -~]+$/.test(value)) return [header.toLowerCase(), value];
+    throw new SetupError(
+      `The webhook ${name} needs the value of its header ${header} in ${variable}, as one line of ASCII.`,
+    );
+  });
+  return Object.fromEntries(headers);
+}
+
 export function senderFor(endpoint: Endpoint, env: Environment = {}): Send {
-  const signers = signersOf(endpoint, env);
+  const [signers, fixed] = [signersOf(endpoint, env), headersOf(endpoint, env)];
   return async ({ id, type, at, personId, payload }, stop) => {
     const body = JSON.stringify({ type, timestamp: at, data: { id, personId, payload } });
     const sentAt = new Date();
     const headers = {
       "content-type": "application/json",
       "user-agent": "identity-hub",
+      ...fixed,
       "webhook-id": id,
       "webhook-timestamp": `${Math.floor(sentAt.getTime() / 1000)}`,
       "webhook-signature": signers.map((signer) => signer.sign(id, sentAt, body)).join(" "),

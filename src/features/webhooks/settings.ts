@@ -6,6 +6,13 @@ const endpointSchema = z.strictObject({
   name: z.string().regex(/^[a-z0-9][a-z0-9_-]{0,63}$/, "must be up to 64 small letters, digits, dashes or underscores"),
   url: z.url({ protocol: /^https?$/ }).regex(/^https?:\/\/[^/@]+(\/|$)/i, "must have no user or password"),
   secret_env: z.string().regex(/^(?!whsec_)[A-Za-z_]\w*$/, "must be the name of a variable, not the secret itself"),
+  /** By header, the variable that holds its value. */
+  headers_env: z
+    .record(
+      z.string().regex(/^(?!webhook-|content-|host$)[\w-]+$/i),
+      z.string().regex(/^[A-Za-z_]\w*$/, "must be the name of a variable"),
+    )
+    .optional(),
   key: z
     .string()
     .min(1)

@@ -1,0 +1,1 @@
+export { federateSubgraphs } from "@wundergraph/composition";

@@ -45,6 +45,7 @@ create table identity.attribute (
   primary key (principal_id, realm_key, key, zone)
 ) partition by list (zone);
 call identity.split_by_zone('attribute');
+create index on identity.attribute (lower(normalize(value, NFKC)) text_pattern_ops);
 
 -- The manager that a source gives from a day on, or null.
 create table identity.org_manager (

@@ -12,6 +12,8 @@ import type { ScimTarget } from "./core/ports/scim.js";
 import type { Wiki } from "./core/ports/wiki.js";
 import { Database } from "./db/database.js";
 import { holdsHub, migrate } from "./db/migrate.js";
+import { accessFeature } from "./features/access/feature.js";
+import { accountsFeature } from "./features/accounts/feature.js";
 import { directoryFeature } from "./features/directory/feature.js";
 import type { Parts } from "./features/doctor/doctor.js";
 import { duplicatesFeature } from "./features/duplicates/feature.js";
@@ -39,6 +41,8 @@ export const FEATURES: readonly Feature[] = [
   upgradeFeature,
   keycloakFeature,
   organisationFeature,
+  accessFeature,
+  accountsFeature,
   scheduleFeature,
   scimFeature,
   provisioningFeature,

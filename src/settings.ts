@@ -86,6 +86,9 @@ export const fileSchema = z.strictObject({
       options: z.record(z.string(), z.unknown()).default({}),
     })
     .prefault({}),
+  keycloak: z
+    .strictObject({ follow: z.boolean().default(false), login_service: z.string().min(1).optional() })
+    .prefault({}),
   scim_targets: scimTargetsSchema,
   webhooks: webhooksSchema,
   oidc: oidcSchema.optional(),
@@ -120,6 +123,7 @@ export interface Settings {
   readonly database: DatabaseSettings;
   readonly directory: z.output<typeof fileSchema>["directory"];
   readonly federation: z.output<typeof fileSchema>["federation"];
+  readonly keycloak: z.output<typeof fileSchema>["keycloak"];
   readonly scimTargets: readonly ScimTargetSettings[];
   readonly webhooks: readonly Endpoint[];
   readonly oidc: OidcSettings | null;
@@ -188,6 +192,7 @@ export function loadSettings(environment: Environment): Settings {
     },
     directory: file.directory,
     federation: file.federation,
+    keycloak: file.keycloak,
     scimTargets: file.scim_targets,
     webhooks: file.webhooks,
     oidc: file.oidc ?? null,

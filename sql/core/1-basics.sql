@@ -142,3 +142,8 @@ end $$;
 create or replace function identity.name_haystack(spellings text) returns text language sql immutable as $$
   select replace(' ' || replace(spellings, ' ', '') || '/' || spellings || ' ', '/', ' ')
 $$;
+
+-- For comparing what people type, without case or width.
+create or replace function identity.text_key(value text) returns text language sql immutable as $$
+  select lower(normalize(value, NFKC))
+$$;

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import type { FastifyInstance } from "fastify";
-import { type App, openHub, openScimTargets } from "../app.js";
+import { type App, openHub, openKeycloak, openScimTargets } from "../app.js";
 import { operator } from "../core/access/operator.js";
 import { type Job, startJobs } from "../core/jobs.js";
 import type { ScimTarget } from "../core/ports/scim.js";
@@ -60,7 +60,15 @@ async function drain(server: FastifyInstance): Promise<void> {
 async function jobsOf(hub: App, scimTargets: readonly ScimTarget[]): Promise<Job[]> {
   const { refreshSeconds, directory } = hub.settings;
   const isFirstWorker = (workerNumber ?? 1) === 1;
-  const serving = { scimTargets, refreshSeconds, deactivatesLeavers: directory.deactivate_leavers, isFirstWorker };
+  const { follow, login_service: loginService } = hub.settings.keycloak;
+  const keycloak = follow ? { admin: await openKeycloak(hub.settings), loginService } : undefined;
+  const serving = {
+    scimTargets,
+    keycloak,
+    refreshSeconds,
+    deactivatesLeavers: directory.deactivate_leavers,
+    isFirstWorker,
+  };
   const ofFeatures = await Promise.all(hub.features.map((feature) => feature.jobs?.(hub, serving) ?? []));
   const run = (): Promise<void> => announceServiceChanges(hub);
   return [{ name: "service changes", everyMs: 60_000, beforeServing: true, run }, ...ofFeatures.flat()];

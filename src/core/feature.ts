@@ -5,8 +5,10 @@ import type { Transaction } from "../db/writes.js";
 import type { Acting, Hub } from "./hub.js";
 import type { Job } from "./jobs.js";
 import type { TableName, Tables } from "./personal-data.js";
+import type { Keycloak } from "./ports/keycloak.js";
 import type { ScimTarget } from "./ports/scim.js";
 import type { Reader } from "./read/reader.js";
+import type { Bind, PersonFilter } from "./read/search-filter.js";
 import type { Draft } from "./write/draft.js";
 import type { Command } from "./write/engine.js";
 
@@ -17,12 +19,14 @@ export interface AfterWrite {
   readonly acting: Acting;
   readonly transaction: Transaction;
   readonly draft: Draft;
-  readonly command: Pick<Command<unknown>, "via" | "reason" | "scheduled">;
+  readonly command: Pick<Command<unknown>, "via" | "reason" | "scheduled" | "save">;
 }
 
 /** What only a server has opened or read. */
 export interface Serving {
   readonly scimTargets: readonly ScimTarget[];
+  /** Set where the server keeps it in step. */
+  readonly keycloak?: { readonly admin: Keycloak; readonly loginService: string | undefined } | undefined;
   readonly refreshSeconds: number;
   readonly deactivatesLeavers: boolean;
   readonly isFirstWorker: boolean;
@@ -43,6 +47,8 @@ export interface Feature {
   readonly jobs?: (hub: Hub, serving: Serving) => Job[] | Promise<Job[]>;
   /** By type, its fields that identity:names reads. */
   readonly namesFields?: Readonly<Record<string, readonly string[]>>;
+  /** Its conditions on the row `canonical`, for the parts of a search's filter that are its own. */
+  readonly filters?: (reader: Reader, filter: PersonFilter, bind: Bind) => string[];
   /** The services whose accounts sign people in. Only an admin binds one, and a leaver's need only be suspended. */
   readonly signInServices?: readonly string[];
   /** Called in the change's transaction just before it is written, with the record that merges, leaves or is erased. */

@@ -11,6 +11,7 @@ export const limits = {
   answerBytesWithoutKey: 2 * 1024 * 1024,
   errorMessageLength: 1_000,
   pageSize: 500,
+  filterIds: 5_000,
   keysOfAllAliases: 20_000,
   identifierLength: 512,
   nameLength: 200,

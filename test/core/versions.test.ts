@@ -39,6 +39,8 @@ const INPUTS = {
     await change("setPersonAttribute", INPUTS.setPersonAttribute(personId));
     return { personId, field: "attribute:desk" };
   },
+  setAccessException: (personId) => ({ personId, service: "crm", granted: true, reason: "Asked" }),
+  claimSharedAccount: (personId) => ({ personId, service: "crm", serviceUid: `robot-${personId}` }),
   erasePerson: (personId) => ({ personId }),
   mergePersons: async (firstId) => ({ firstId, secondId: await another() }),
   markDistinct: async (firstId) => ({ firstId, secondId: await another() }),

@@ -30,6 +30,10 @@ const DISCLOSED = {
   statement: ["statements", "source, says ->> 'name', says ->> 'email' as email"],
   decision: ["decisions", "field, value"],
   attribute: ["attributes", "key, value"],
+  access_exception: ["accessExceptions", "service, reason"],
+  shared_account: ["sharedAccounts", "service_uid"],
+  found_account: ["reconciledAccounts", "service_uid, situation"],
+  access_review_item: ["reviewItems", "person_name, service_uid, why"],
   org_manager: ["managers", "from_day::text"],
   idempotency_key: ["idempotencyKeys", "digest, input_digest"],
   belonging: ["belongings", "item_id, realm_key"],
@@ -59,6 +63,10 @@ const DERIVED = [
   "recent_change",
   "realm_feed",
   "service_change",
+  "access_by_hand",
+  "access_state",
+  "access_todo",
+  "sent_profile",
 ];
 const IMPERSONAL = [
   "municipality",
@@ -76,6 +84,10 @@ const IMPERSONAL = [
   "lease",
   "provision_target",
   "webhook_cursor",
+  "access_rule",
+  "access_cursor",
+  "access_review",
+  "reconciliation",
 ];
 
 test("no table is left out of account", async () => {
@@ -134,6 +146,14 @@ test("gives what each table holds on any of the person's records, and names nobo
     reason: "Retires",
   });
   await hub.mutate("setPersonAttribute", { personId: id, key: "desk", value: "4F-12" });
+  await hub.mutate("setAccessException", { personId: id, service: "wiki", granted: true, reason: "Writes the manual" });
+  await hub.mutate("claimSharedAccount", { personId: id, service: "wiki", serviceUid: "wiki-bot" });
+  await hub.mutate(
+    "reconcileServiceAccounts",
+    { service: "wiki", file: btoa("id,email\nruby.l,ruby@example.com") },
+    "changed",
+  );
+  await hub.mutate("startAccessReview", { name: "Q1" }, "changed");
   const scim = await scimSource(hub, "idp");
   const user = await scim.post("/Users", { userName: "ruby", externalId: "r-1", emails: work("ruby@example.com") });
   await scim.post("/Groups", { displayName: "Buyers", members: [{ value: user.id }] });

@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { afterEach, beforeEach, describe, expect, it, onTestFinished } from "vitest";
 import { KeycloakAdmin } from "../../src/connectors/keycloak/admin.js";
 import { importFile } from "../../src/features/import/import.js";
 import { exportUsers } from "../../src/features/keycloak/export.js";
@@ -507,5 +507,43 @@ describe("Keycloak's own ways", () => {
     keycloak.realm.registrationEmailAsUsername = true;
     await staff("hana", { email: "hana@example.jp" });
     expect((await sync()).created).toMatchObject([{ username: "hana@example.jp" }]);
+  });
+});
+
+describe("the one rule of what is due", () => {
+  it("takes a mover's user, and gives it back", async () => {
+    await change("saveRealm", { key: "village-c", services: ["keycloak"] });
+    const id = await staff("hana");
+    await sync();
+    await change("moveRealm", { personId: id, realmKey: "village-a" });
+    expect(ids((await sync()).disabled)).toEqual([id]);
+    expect(await hub.person(id, "servicesToRevoke { service }")).toEqual({ servicesToRevoke: [] });
+    await change("moveRealm", { personId: id, realmKey: "village-c" });
+    expect(ids((await sync()).enabled)).toEqual([id]);
+  });
+
+  it("makes no user for a rehire whose login id is still their earlier record's", async () => {
+    const flags = { source: "hr", realm: "village-c", bond: "internal" };
+    await importFile(hub.acting("import"), Buffer.from("id,name,login,left\n1,Hana,hana,"), flags);
+    await importFile(hub.acting("import"), Buffer.from("id,name,login,left\n1,Hana,hana,1\n2,Hana,hana,"), flags);
+    expect([reasons(await sync()), keycloak.users.size]).toEqual([
+      [[(await hub.byLink("hr", "2")).id, "NO_USERNAME"]],
+      0,
+    ]);
+  });
+
+  slow("is followed by a server, a new name too", async () => {
+    const server = await startHub({ toml: "[keycloak]\nfollow = true", env: keycloak.env });
+    onTestFinished(() => server.close());
+    const { id } = await server.register({
+      realm: "village-c",
+      displayName: "Hana Sato",
+      links: [link("email", "hana@example.jp")],
+    });
+    await expect.poll(async () => (await server.person(id)).services).toHaveLength(1);
+    await change("updateProfile", { personId: id, displayName: "Hana Mori" }, server);
+    await expect.poll(() => keycloak.users.get(id).lastName).toBe("Mori");
+    await change("changeStatus", { personId: id, status: "BLOCKED" }, server);
+    await expect.poll(() => keycloak.users.get(id).enabled).toBe(false);
   });
 });

@@ -559,3 +559,39 @@ describe("targets as their vendors describe them", () => {
     );
   });
 });
+
+describe("later changes", () => {
+  it("sends a new name and address once, and leaves an adopted user's own name until then", async () => {
+    const user = remote.add({
+      userName: "hana",
+      displayName: "H. S.",
+      emails: [{ value: "old@x.example", primary: true }, { value: "home@x.example" }],
+    });
+    const id = await staff("hana", { displayName: "Hana Sato" });
+    expect(await run({ adopt: "username" })).toMatchObject({ adopted: [{ personId: id }], conflicts: [] });
+    expect((await run()).updated).toEqual([]);
+    await change("updateProfile", { personId: id, displayName: "Hana Mori" });
+    await change("addLink", { personId: id, link: link("email", `mori@${service}.example`) });
+    expect(await run()).toMatchObject({ updated: [{ personId: id }], failures: [] });
+    expect(remote.users.get(user.id)).toMatchObject({
+      userName: "hana",
+      name: { familyName: "Mori" },
+      emails: [{ value: `mori@${service}.example`, primary: true }, { value: "home@x.example" }],
+    });
+    const writes = remote.writes().length;
+    expect([(await run()).updated, remote.writes().length]).toEqual([[], writes]);
+  });
+
+  it("follows a denial, and lists the target's users a page at a time", async () => {
+    const people = [await staff("a"), await staff("b"), await staff("c")];
+    await run();
+    await change("setAccessException", { personId: people[0], service, granted: false, reason: "No need" });
+    await round();
+    const users = await target().connect(new AbortController().signal).listUsers();
+    expect(users.map(({ username, enabled }) => `${username} ${enabled}`).sort()).toEqual([
+      "a false",
+      "b true",
+      "c true",
+    ]);
+  });
+});

@@ -2,9 +2,9 @@ import { setTimeout } from "node:timers/promises";
 import { parse } from "csv-parse/sync";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { csvLines } from "../../src/api/cli/spreadsheet.js";
 import { reportServices } from "../../src/features/reports/service-report.js";
 import { getPeriod, localTimeIn } from "../../src/kernel/period.js";
+import { csvLines } from "../../src/kernel/spreadsheet.js";
 import { printable } from "../../src/kernel/text.js";
 import { useHub } from "../support/hub.js";
 
@@ -87,7 +87,7 @@ describe("the report", () => {
   }
   async function held(first, last = first) {
     const rows = [];
-    await reportServices(hub.acting("services"), { first, last }, "gitea", async (batches) => {
+    await reportServices(hub.acting("services"), { first, last }, last.slice(0, 10), "gitea", async (batches) => {
       for await (const batch of batches) rows.push(...batch);
     });
     return rows.map((row) => [row.personId, row.name, row.status, row.finalStatus]);

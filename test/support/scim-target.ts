@@ -24,7 +24,12 @@ export async function startScimTarget() {
     return users.get(user.id);
   }
 
-  function search(filter) {
+  function search(filter, startIndex) {
+    if (filter === null)
+      return {
+        status: 200,
+        body: { totalResults: users.size, Resources: [...users.values()].slice(startIndex - 1, startIndex + 1) },
+      };
     const [, attribute, quoted] = /^(userName|externalId|email) eq (".*")$/.exec(filter) ?? [];
     if (attribute === "email" && !target.quirks.likeSlack) return error(400, "invalidFilter");
     if (!attribute || (attribute === "externalId" && target.quirks.dropsExternalId)) return error(400, "invalidFilter");
@@ -44,12 +49,12 @@ export async function startScimTarget() {
     return { status: 201, body: target.add({ ...fields, ...(!target.quirks.dropsExternalId && { externalId }) }) };
   }
 
-  function answer({ method, path, filter, body, headers }) {
+  function answer({ method, path, filter, startIndex, body, headers }) {
     const { quirks } = target;
     if (headers.authorization !== `Bearer ${target.token}`) return error(401, "Who are you?");
     if (path === "/scim/ServiceProviderConfig" && !quirks.noConfig)
       return { status: 200, body: { patch: { supported: !quirks.noPatch } } };
-    if (path === "/scim/Users") return method === "GET" ? search(filter) : create(body);
+    if (path === "/scim/Users") return method === "GET" ? search(filter, startIndex) : create(body);
     const user = users.get(decodeURIComponent(/^\/scim\/Users\/([^/]+)$/.exec(path)?.[1]));
     if (!user) return error(404, "Not found");
     if (method === "GET") return { status: 200, body: user, headers: { etag: user.meta.version } };
@@ -57,11 +62,13 @@ export async function startScimTarget() {
       return headers["if-match"] === user.meta.version ? { status: 200, body: store(body) } : error(412, "Changed");
     }
     if (quirks.noPatch) return error(501, "No PATCH");
-    const [{ op, path: field, value }] = body.Operations;
-    if (op !== "replace" || field !== "active") target.violations.push(`PATCH of ${field}`);
-    if (quirks.likeGitHub && value === false && users.delete(user.id))
+    const changes = Object.fromEntries(body.Operations.map(({ path, value }) => [path, value]));
+    for (const { op, path } of body.Operations)
+      if (op !== "replace" || !["active", "displayName", "name", "emails"].includes(path))
+        target.violations.push(`PATCH of ${path}`);
+    if (quirks.likeGitHub && changes.active === false && users.delete(user.id))
       return { status: 200, body: { ...user, active: false } };
-    const changed = quirks.ignoresDeactivation ? user : store({ ...user, active: value });
+    const changed = quirks.ignoresDeactivation ? user : store({ ...user, ...changes });
     return quirks.emptyPatchAnswer ? { status: 204 } : { status: 200, body: changed };
   }
 
@@ -75,6 +82,7 @@ export async function startScimTarget() {
       path: url.pathname,
       filter: url.searchParams.get("filter"),
       body: url.pathname === "/token" ? Object.fromEntries(new URLSearchParams(sent)) : sent && JSON.parse(sent),
+      startIndex: Number(url.searchParams.get("startIndex") ?? 1),
       at: Date.now(),
     };
     target.requests.push(request);

@@ -15,5 +15,7 @@ export function printOutcome(outcome: Outcome): string {
   for (const action of ACTIONS) for (const entry of outcome[action]) print(line(action, entry, entry.username));
   outcome.conflicts.map(conflictLine).forEach(print);
   for (const failure of outcome.failures) print(line("failed", failure, `${failure.username}: ${failure.message}`));
-  return ACTIONS.map((action) => `${outcome[action].length} ${action}`).join(", ");
+  return ACTIONS.filter((action) => action !== "updated" || outcome.updated.length > 0)
+    .map((action) => `${outcome[action].length} ${action}`)
+    .join(", ");
 }

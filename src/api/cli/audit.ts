@@ -12,7 +12,7 @@ type Options = Partial<Readonly<Record<"from" | "to" | "actor" | "person", strin
 const HEADER = ["at", "type", "actor", "acting_user", "details", "id"];
 
 async function printAudit({ from, to, actor, person }: Options): Promise<void> {
-  const { BYTE_ORDER_MARK, csvLines } = await import("./spreadsheet.js");
+  const { BYTE_ORDER_MARK, csvLines } = await import("../../kernel/spreadsheet.js");
   const localTime = await hubTime();
   const periodOf = (typed: string | undefined): Period | undefined =>
     typed === undefined ? undefined : getPeriod(typed, localTime, Number.POSITIVE_INFINITY);

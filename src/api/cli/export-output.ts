@@ -1,7 +1,7 @@
 import { exportPeople, type Listing, type Row } from "../../features/export/index.js";
+import { BYTE_ORDER_MARK, csvLines } from "../../kernel/spreadsheet.js";
 import { printable } from "../../kernel/text.js";
 import { tell, withStorage } from "./run.js";
-import { BYTE_ORDER_MARK, csvLines } from "./spreadsheet.js";
 import { writeWholeFolder } from "./whole-folder.js";
 
 export type ExportFormat = "csv" | "jsonl";

@@ -9,8 +9,8 @@ import {
   type StaffList,
 } from "../../features/import/index.js";
 import { getDay } from "../../kernel/period.js";
-import { print, tell, withHub } from "./run.js";
-import { repeatable, withSourceOptions } from "./source.js";
+import { print, repeatable, tell, withHub } from "./run.js";
+import { withSourceOptions } from "./source.js";
 
 interface Options extends ImportFlags {
   readonly json: boolean;

@@ -5,12 +5,9 @@ import { Reader } from "../../core/read/reader.js";
 import { Refusal } from "../../kernel/errors.js";
 import { tell } from "./run.js";
 
-/** The person whom a command's arguments name: an id, or a provider and an external id. */
-export async function getNamedPerson(
-  { hub, caller }: Acting,
-  first: string,
-  externalId: string | undefined,
-): Promise<Person> {
+/** The person whom a command's arguments name: an id, or a provider and an external id, which may be written as `hr:0001`. */
+export async function getNamedPerson({ hub, caller }: Acting, typed: string, second?: string): Promise<Person> {
+  const [, first = typed, externalId = second] = (second === undefined && /^(?!dir:)([^:]+):(.+)$/.exec(typed)) || [];
   const reader = new Reader(hub, caller);
   const person = await (externalId === undefined
     ? findCanonical(reader, { id: first })

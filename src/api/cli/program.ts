@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { Command } from "commander";
+import { addAccessCommands } from "./access.js";
 import { addAuditCommand } from "./audit.js";
 import { addBackupCommands } from "./backup.js";
 import { addDirectoryCommands } from "./directory.js";
@@ -37,6 +38,7 @@ export function buildProgram(): Command {
   addProvisionCommands(program);
   addInvitationCommands(program);
   addServicesCommands(program);
+  addAccessCommands(program);
   addWebhookCommands(program);
   addMcpCommand(program);
   addDiscloseCommand(program);

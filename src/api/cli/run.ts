@@ -1,3 +1,4 @@
+import { pipeline } from "node:stream/promises";
 import type { App, Opening, OpenStorage } from "../../app.js";
 import { operator } from "../../core/access/operator.js";
 import type { Acting, Storage } from "../../core/hub.js";
@@ -15,6 +16,13 @@ export function print(line: string): void {
 /** What `print` spells out is still the same text inside a JSON string. */
 export function printJson(value: unknown): void {
   JSON.stringify(value, null, 2).split("\n").forEach(print);
+}
+
+/** Text that is safe in a terminal already. A reader such as `head` may stop early. */
+export function printAll(texts: AsyncIterable<string>): Promise<void> {
+  return pipeline(texts, process.stdout, { end: false }).catch((error) => {
+    if (error.code !== "EPIPE") throw error;
+  });
 }
 
 /** A line of progress or advice. */
@@ -93,3 +101,6 @@ export async function withHub<Result>(
 
 /** For a command that reads people. */
 export const EXISTING: Options = { create: false };
+
+/** Collects an option that may be given several times. */
+export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];

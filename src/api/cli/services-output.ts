@@ -1,14 +1,13 @@
-import { pipeline } from "node:stream/promises";
 import type { HubPerson } from "../../core/model.js";
-import { accountsToRevoke } from "../../core/read/describe.js";
 import { Reader } from "../../core/read/reader.js";
 import { searchPersons } from "../../core/read/search.js";
+import { accountsToRevoke, servicesToGrant } from "../../features/access/index.js";
 import { reportServices, type ServiceRow } from "../../features/reports/index.js";
 import { limits } from "../../kernel/limits.js";
 import { everyPage } from "../../kernel/paging.js";
 import { getPeriod, type LocalTime, localTimeIn, type Period } from "../../kernel/period.js";
-import { EXISTING, hubTime, print, tell, withHub, withStorage } from "./run.js";
-import { BYTE_ORDER_MARK, csvLines } from "./spreadsheet.js";
+import { BYTE_ORDER_MARK, csvLines } from "../../kernel/spreadsheet.js";
+import { EXISTING, hubTime, print, printAll, tell, withHub, withStorage } from "./run.js";
 
 interface ReportOptions {
   readonly at: string;
@@ -29,10 +28,13 @@ const COLUMNS = {
   account_status_at_end: "finalStatus",
   record_id: "recordId",
   binding_id: "bindingId",
+  unit: "unit",
+  reason: "why",
+  granted_by: "grantedBy",
 } as const satisfies Record<string, keyof ServiceRow>;
 
 async function pendingLines(reader: Reader, person: HubPerson): Promise<string[]> {
-  const [{ grant }, revoke] = await Promise.all([reader.pendingServices(person), accountsToRevoke(reader, person)]);
+  const [grant, revoke] = await Promise.all([servicesToGrant(reader, person), accountsToRevoke(reader, person)]);
   const who = `${person.id}  ${person.displayName ?? "(no name)"}`;
   return [
     ...(grant.length > 0 ? [`grant   ${who}  ${grant.join(", ")}`] : []),
@@ -76,10 +78,8 @@ export async function printReport({ at, service, timeZone }: ReportOptions): Pro
   await withStorage(
     "services",
     (acting) =>
-      reportServices(acting, period, service, (batches) =>
-        pipeline(reportCsv(batches, period, localTime), process.stdout, { end: false }).catch((error) => {
-          if (error.code !== "EPIPE") throw error;
-        }),
+      reportServices(acting, period, localTime(period.last).slice(0, 10), service, (batches) =>
+        printAll(reportCsv(batches, period, localTime)),
       ),
     EXISTING,
   );

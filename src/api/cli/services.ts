@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { repeatable } from "./run.js";
 
 export function addServicesCommands(program: Command): void {
   const services = program.command("services").description("report on service accounts");
@@ -7,6 +8,21 @@ export function addServicesCommands(program: Command): void {
     .description("list the services still to grant and to revoke")
     .option("--realm <key>", "only people in this realm")
     .action(async ({ realm }: { realm?: string }) => (await import("./services-output.js")).printPending(realm));
+  services
+    .command("reconcile <service> [file]")
+    .description("compare the hub with a service's own users: those of a file, or of its SCIM target or Keycloak")
+    .option("--adopt", "bind the accounts that match exactly one active person")
+    .option("--map <field=header>", "the column of id, login, email or left (repeatable)", repeatable)
+    .option(
+      "--left-when <header=words>",
+      "the words of a column that mean an account is disabled (repeatable)",
+      repeatable,
+    )
+    .option("--active-when <header=words>", "those that mean it is live (repeatable)", repeatable)
+    .option("--encoding <name>", "as for import")
+    .option("--sheet <name>", "the worksheet, if several hold a list")
+    .option("--json", "print a list for each situation")
+    .action(async (service, file, options) => (await import("./access-output.js")).reconcile(service, file, options));
   services
     .command("report")
     .description("print who had which service on a date, as CSV")

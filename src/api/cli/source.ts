@@ -1,11 +1,10 @@
 import { type Command, Option } from "commander";
 import { FIELDS, type Source, type SourceFlags } from "../../features/import/index.js";
 import { DATE_ORDERS } from "../../kernel/typed-day.js";
-import { EXISTING, print, tell, withHub, withStorage } from "./run.js";
+import { EXISTING, print, repeatable, tell, withHub, withStorage } from "./run.js";
 
 const sources = (): Promise<typeof import("../../features/import/index.js")> =>
   import("../../features/import/index.js");
-export const repeatable = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** The flags that a source is saved with, beside its realm and bond. */
 export function withSourceOptions(command: Command): Command {

@@ -3,6 +3,7 @@ import { buildSubgraphSchema } from "@apollo/subgraph";
 import { type DocumentNode, type GraphQLSchema, parse } from "graphql";
 import { tagAdminOperations } from "./admin-tags.js";
 import { limitNamesScope } from "./names-scope.js";
+import { accessFields } from "./resolvers/access.js";
 import { entityFields, resolveEntities } from "./resolvers/entities.js";
 import { objectFields } from "./resolvers/fields.js";
 import { organisationFields } from "./resolvers/organisation.js";
@@ -24,10 +25,11 @@ export function buildSchema(): GraphQLSchema {
     ...enumValues,
     ...objectFields,
     ...organisationFields,
+    ...accessFields,
     ...entityFields,
     ...rootFields,
   };
-  resolvers.Person = { ...objectFields.Person, ...organisationFields.Person };
+  resolvers.Person = { ...objectFields.Person, ...organisationFields.Person, ...accessFields.Person };
   const schema = buildSubgraphSchema([{ typeDefs, resolvers } as Module]);
   resolveEntities(schema);
   limitNamesScope(schema);

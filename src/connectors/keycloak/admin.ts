@@ -1,6 +1,6 @@
 import KeycloakAdminClient, { NetworkError } from "@keycloak/keycloak-admin-client";
 import { z } from "zod";
-import { Rejection } from "../../core/ports/accounts.js";
+import { type Profile, Rejection } from "../../core/ports/accounts.js";
 import type { Keycloak, KeycloakUser, PartialImport, UserDefaults } from "../../core/ports/keycloak.js";
 import { HubError } from "../../kernel/errors.js";
 import { checked, type Environment } from "../../kernel/settings.js";
@@ -82,6 +82,14 @@ export class KeycloakAdmin implements Keycloak {
     await this.call("update a user", z.unknown(), () =>
       this.client.users.update({ id: user.id }, { ...wholeUser.parse(user), enabled }),
     );
+  }
+
+  async setProfile(user: KeycloakUser, { familyName, givenName, name, email }: Profile): Promise<boolean> {
+    const names = name === null ? {} : { firstName: givenName ?? "", lastName: familyName ?? "" };
+    const isRenamed = Object.entries(names).some(([part, text]) => (user[part as keyof KeycloakUser] ?? "") !== text);
+    const address = email !== null && email.toLowerCase() !== user.email && { email, emailVerified: true };
+    if (isRenamed || address) await this.setEnabled({ ...user, ...names, ...address }, user.enabled);
+    return isRenamed || Boolean(address);
   }
 
   async usesEmailAsUsername(): Promise<boolean> {

@@ -1,5 +1,6 @@
 // The users of a SCIM 2.0 service.
 import { z } from "zod";
+import type { Profile } from "../../core/ports/accounts.js";
 import type { NewScimUser, ScimTarget, ScimUser, ScimUsers } from "../../core/ports/scim.js";
 import { SetupError } from "../../kernel/errors.js";
 import { isSuccess } from "../../kernel/outbound.js";
@@ -22,6 +23,7 @@ const userBody = z.looseObject({
   emails: z.array(z.looseObject({ value: z.string().nullish(), primary: z.unknown().optional() })).nullish(),
   meta: z.looseObject({ version: z.string().nullish() }).nullish(),
 });
+const pageBody = z.object({ totalResults: z.coerce.number(), Resources: z.array(userBody).nullish() });
 const usersBody = listBody.transform(({ Resources }) => Resources ?? []).pipe(z.array(userBody));
 
 interface StoredUser extends ScimUser {
@@ -45,13 +47,11 @@ function userOf(resource: z.output<typeof userBody>, etag?: string | null): Stor
 const isSame = (held: string | null | undefined, asked: string): boolean => held?.toLowerCase() === asked.toLowerCase();
 
 /** Many targets require both parts of a name, so the whole stands in for a part that is not known. */
-function profileOf({
-  username,
-  name,
-  familyName,
-  givenName,
-  email,
-}: Omit<NewScimUser, "externalId">): Record<string, unknown> {
+function profileOf({ username, name, familyName, givenName, email }: Omit<NewScimUser, "externalId">): {
+  displayName?: string;
+  name: object;
+  emails?: Record<string, string | boolean>[];
+} {
   const whole = name ?? username;
   return {
     ...(name !== null && { displayName: name }),
@@ -118,11 +118,47 @@ class ScimClient implements ScimUsers {
     throw this.http.mismatch("create the user", "another user");
   }
 
-  async setEnabled({ id, resource, version }: StoredUser, active: boolean): Promise<void> {
+  async listUsers(): Promise<ScimUser[]> {
+    const users = new Map<string, ScimUser>();
+    for (let count = -1; users.size > count; ) {
+      count = users.size;
+      const answer = await this.http.send({ method: "GET", path: `/Users?startIndex=${count + 1}&count=200` });
+      const { totalResults = 0, Resources } = await this.read("list the users", pageBody, answer);
+      for (const resource of Resources ?? []) users.set(resource.id, userOf(resource));
+      if (users.size === count && count < totalResults)
+        throw this.http.mismatch("list the users", "fewer than it counts");
+    }
+    return [...users.values()];
+  }
+
+  setEnabled(user: StoredUser, active: boolean): Promise<void> {
+    return this.replace(user, { active });
+  }
+
+  /** The user's other addresses stay, and so does its userName. */
+  async setProfile(user: StoredUser, profile: Profile): Promise<boolean> {
+    const { displayName, name, emails } = profileOf({ ...profile, username: user.username });
+    const held = user.resource.emails ?? [];
+    const main = held.find(({ primary }) => primary) ?? held[0];
+    const changes = {
+      ...(displayName !== undefined && displayName !== user.resource.displayName && { displayName, name }),
+      ...(emails &&
+        !isSame(main?.value, profile.email ?? "") && {
+          emails: [...emails, ...held.filter((one) => one !== main && !isSame(one.value, profile.email ?? ""))],
+        }),
+    };
+    if (Object.keys(changes).length > 0) await this.replace(user, changes);
+    return Object.keys(changes).length > 0;
+  }
+
+  private async replace({ id, resource, version }: StoredUser, changes: object): Promise<void> {
     const path = pathOf(id);
     const { meta: _, ...fields } = resource;
-    const put: Request = { method: "PUT", path, body: { ...fields, active }, ifMatch: version };
-    const body = { schemas: [PATCH_SCHEMA], Operations: [{ op: "replace", path: "active", value: active }] };
+    const put: Request = { method: "PUT", path, body: { ...fields, ...changes }, ifMatch: version };
+    const body = {
+      schemas: [PATCH_SCHEMA],
+      Operations: Object.entries(changes).map(([path, value]) => ({ op: "replace", path, value })),
+    };
     this.canPatch ??= await this.readCanPatch();
     let answer = await this.http.send(this.canPatch ? { method: "PATCH", path, body } : put);
     if (this.canPatch && (answer.status === 405 || answer.status === 501)) {

@@ -16,7 +16,7 @@ export interface BindServiceInput extends PersonInput {
 }
 
 /** Whoever holds an account is let into its service, so only a caller who sees all realms may speak for every service. */
-function checkSpeaksFor({ caller, registry, loaded }: Draft, service: string): void {
+export function checkSpeaksFor({ caller, registry, loaded }: Draft, service: string): void {
   if (caller.clearance === "internal" && !caller.realmKeys) return;
   const isOthers =
     loaded.listedServices.includes(service) && !registry.realms.some((realm) => realm.services.includes(service));
@@ -28,19 +28,24 @@ function checkSpeaksFor({ caller, registry, loaded }: Draft, service: string): v
   }
 }
 
+/** The normal name of a service, unless this caller has nothing to say on its accounts. */
+export function getBindableService({ hub, caller }: Acting, typed: string): string {
+  const service = getNamespace(typed, ["service"]);
+  const signsIn = [...signInServices(hub.features), hub.settings.oidc?.service].includes(service);
+  if (signsIn && !hasScope(caller, "identity:admin")) {
+    throw new AccessDenied("FORBIDDEN", `Accounts of the service ${service} need the scope identity:admin.`);
+  }
+  if (caller.services && !caller.services.includes(service)) {
+    throw new AccessDenied("FORBIDDEN", `This key binds accounts only on ${caller.services.join(", ")}.`);
+  }
+  return service;
+}
+
 /** `via` names the feature that asks, where it must know later that the status is its own work. */
 export const bindService = operation(
   ["identity:write", "identity:bind"],
   (acting: Acting, input: BindServiceInput, via?: string) => {
-    const service = getNamespace(input.service, ["service"]);
-    const signsIn = [...signInServices(acting.hub.features), acting.hub.settings.oidc?.service].includes(service);
-    if (signsIn && !hasScope(acting.caller, "identity:admin")) {
-      throw new AccessDenied("FORBIDDEN", `Accounts of the service ${service} need the scope identity:admin.`);
-    }
-    const { services } = acting.caller;
-    if (services && !services.includes(service)) {
-      throw new AccessDenied("FORBIDDEN", `This key binds accounts only on ${services.join(", ")}.`);
-    }
+    const service = getBindableService(acting, input.service);
     checkIdentifierLength(input.serviceUid, ["serviceUid"]);
     const uid = normalOpaqueId(input.serviceUid);
     if (uid === null) throw new Refusal("INVALID_IDENTIFIER", "The uid is blank or a placeholder.", ["serviceUid"]);

@@ -1,5 +1,6 @@
 // What Keycloak and a SCIM target have in common.
 import { HubError } from "../../kernel/errors.js";
+import type { NameParts } from "../../kernel/name-parts.js";
 
 export interface ServiceUser {
   readonly id: string;
@@ -7,6 +8,12 @@ export interface ServiceUser {
   readonly enabled: boolean;
   readonly email?: string | null;
   readonly emailVerified?: boolean | null;
+}
+
+/** What is null is left as it is at the service. */
+export interface Profile extends NameParts {
+  readonly name: string | null;
+  readonly email: string | null;
 }
 
 /** The service turned one request down. Others may still succeed. */
@@ -24,4 +31,6 @@ export interface UserStore<User extends ServiceUser> {
   findUser(id: string): Promise<User | null>;
   /** `user` must come fresh from `findUser`: an update may clear the fields that it leaves out. */
   setEnabled(user: User, enabled: boolean): Promise<void>;
+  /** Likewise. False if the user has it already. */
+  setProfile(user: User, profile: Profile): Promise<boolean>;
 }

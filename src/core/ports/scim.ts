@@ -1,16 +1,13 @@
 import { HubError } from "../../kernel/errors.js";
-import type { NameParts } from "../../kernel/name-parts.js";
-import type { ServiceUser, UserStore } from "./accounts.js";
+import type { Profile, ServiceUser, UserStore } from "./accounts.js";
 
 export interface ScimUser extends ServiceUser {
   readonly externalId: string | null;
 }
 
-export interface NewScimUser extends NameParts {
+export interface NewScimUser extends Profile {
   readonly externalId: string;
   readonly username: string;
-  readonly name: string | null;
-  readonly email: string | null;
 }
 
 /** Nothing can be done at the target for now, whoever it is for. */
@@ -28,6 +25,7 @@ export class TargetUnusable extends HubError<"TARGET_UNUSABLE"> {
 export interface ScimUsers extends UserStore<ScimUser> {
   /** Throws unless the address and the token work. */
   checkUsable(): Promise<void>;
+  listUsers(): Promise<ScimUser[]>;
   findByUsername(username: string): Promise<ScimUser[]>;
   /** These two give none where the target cannot search by it. */
   findByEmail(email: string): Promise<ScimUser[]>;

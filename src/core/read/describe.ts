@@ -3,7 +3,7 @@
 import { type ChannelHandle, familyOf, handleKey } from "../../kernel/identifier.js";
 import { dirId } from "../../kernel/person-id.js";
 import { DIRECTORY_PROVIDER, handleOf } from "../join.js";
-import { isActive, isLiveVerified, type Origin, type Person, type ServiceBinding } from "../model.js";
+import { isActive, isLiveVerified, type Origin, type Person } from "../model.js";
 import type { DirectoryRecord } from "../ports/provider.js";
 import type { Realm } from "../registry/registry.js";
 import type { Reader } from "./reader.js";
@@ -86,9 +86,4 @@ export async function realmsKnowing(reader: Reader, person: Person): Promise<Rea
   const [{ realms }, records] = await Promise.all([reader.registry(), reader.records(person)]);
   if (person.listing) return realms.filter(({ zone }) => zone === reader.hub.directory.zone);
   return realms.filter(({ key }) => records.some(({ knownTo }) => knownTo.includes(key)));
-}
-
-export async function accountsToRevoke(reader: Reader, person: Person): Promise<ServiceBinding[]> {
-  const [{ revoke }, bindings] = await Promise.all([reader.pendingServices(person), reader.bindings(person)]);
-  return bindings.filter((binding) => revoke.includes(binding.id));
 }

@@ -1,4 +1,5 @@
 // The one way to follow the feed with a stored cursor: a row of the follower's own table, with a column `position`.
+import pg from "pg";
 import type { Sql } from "../../db/sql.js";
 import type { Acting } from "../hub.js";
 import type { TableName } from "../personal-data.js";
@@ -7,6 +8,10 @@ import type { LineageEvent } from "./lineage.js";
 import { visibleTo } from "./visibility.js";
 
 const POSITION_OF_EVENT = "coalesce((select position from identity.feed where event_id = $2), 0)";
+
+/** The records `id` of the event of the row `item`. A merge and an unmerge are about both sides. */
+const PARTIES = `lateral (select related_id from identity.lineage_event e where (e.principal_id, e.seq, e.zone) = (item.principal_id, item.seq, item.zone) offset 0) e,
+  unnest(array_remove(array[item.principal_id, e.related_id], null)) id`;
 
 export class FeedCursor {
   constructor(
@@ -34,6 +39,34 @@ export class FeedCursor {
       [this.key],
     );
     return at ? { position: at.position, events: (await lineageFeed(acting, { first, after: at.after })).nodes } : null;
+  }
+
+  /** SQL for whether there is any event after it. One that has not started is before the first. */
+  isBehind(): string {
+    return `(exists (select from identity.feed_queue) or (select max(position) from identity.feed) > ${this.position()})`;
+  }
+
+  /** SQL for the records that the events after it are about. */
+  unreadRecords(): string {
+    const unread = `select principal_id, seq, zone from identity.feed where position > ${this.position()}
+      union all select principal_id, seq, zone from identity.feed_queue`;
+    return `select id from (${unread}) item, ${PARTIES}`;
+  }
+
+  /** For a follower that needs only to know who has changed: moves it past some events, and gives their records. */
+  async takeRecords(sql: Sql, first: number): Promise<string[]> {
+    const rows = await sql.query<{ id: string }>(
+      `with item as (select * from identity.feed where position > ${this.position()} order by position limit ${first}),
+         moved as (insert into identity.${this.table} (${this.keyColumn}, position) select $1, max(position) from item having count(*) > 0
+           on conflict (${this.keyColumn}) do update set position = excluded.position)
+       select id from item, ${PARTIES}`,
+      [this.key],
+    );
+    return rows.map(({ id }) => id);
+  }
+
+  private position(): string {
+    return `coalesce((select position from identity.${this.table} where ${this.keyColumn} = ${pg.escapeLiteral(this.key)}), 0)`;
   }
 
   /** Moves it past an event and gives the new position, unless someone has moved it from `position` meanwhile. `also` sets more columns. */

@@ -13,7 +13,6 @@ import type { Registry } from "../registry/registry.js";
 import { seesDirectory } from "../rules/trust.js";
 import type { BriefLookups, Wanted } from "./brief.js";
 import type { LineageEvent, LineageWindow } from "./lineage.js";
-import type { PendingServices } from "./pending-services.js";
 import type { KnownRecord } from "./queries.js";
 import type { PersonStore, PersonStores } from "./store.js";
 
@@ -91,11 +90,6 @@ export class Reader {
   /** Gives the person once the audit log has the read. */
   noteRead<Found extends Person | null>(read: Read, person: Found): Found | Promise<Found> {
     return this.logged(read, person, person);
-  }
-
-  pendingServices(person: Person): Promise<PendingServices> {
-    if (person.listing) return Promise.resolve({ grant: [], revoke: [] });
-    return this.once("pending", person.canonicalId, this.store.pendingServices);
   }
 
   /** The directory records that describe this person. */

@@ -1,15 +1,16 @@
 // A search's filter as SQL, in the form that keeps its cost from following the size of the hub.
 import type { Sql } from "../../db/sql.js";
+import { Refusal } from "../../kernel/errors.js";
 import { normalNamespace } from "../../kernel/identifier.js";
 import { limits } from "../../kernel/limits.js";
 import { NameQuery } from "../../kernel/name-query.js";
+import { isUuid } from "../../kernel/person-id.js";
 import { optionalText } from "../../kernel/text.js";
 import type { Status } from "../model.js";
 import { getBondKind, getRealm } from "../registry/registry.js";
 import { personOfRecord } from "./lookup.js";
-import { hasPendingServices } from "./pending-services.js";
 import type { Reader } from "./reader.js";
-import { ownedBy } from "./sql.js";
+import { ownedBy, rowsOf } from "./sql.js";
 import {
   hasLetters,
   holdsWords,
@@ -27,7 +28,11 @@ export interface PersonFilter {
   readonly bondCode?: string | null;
   readonly status?: Status | null;
   readonly service?: string | null;
+  readonly ids?: readonly string[] | null;
+  // The features test these.
   readonly servicesPending?: boolean | null;
+  readonly unitId?: string | null;
+  readonly attribute?: { readonly key: string; readonly value: string } | null;
 }
 
 /** Conditions on the row `canonical`, which share their parameters. */
@@ -42,7 +47,7 @@ export interface Conditions {
 const isCommon = (test: string): string =>
   `select from (select spellings from identity.person_name limit 1000) x having count(*) filter (where ${test}) > 5`;
 
-type Bind = (value: unknown) => string;
+export type Bind = (value: unknown) => string;
 
 function binder(values: unknown[]): Bind {
   return (value) => `$${values.push(value)}`;
@@ -104,7 +109,13 @@ export async function conditionsFor(reader: Reader, sql: Sql, filter: PersonFilt
     own.push(`canonical.principal_id in (select member.canonical_id from identity.service_binding x
       join identity.principal member using (principal_id) where ${visible("x", "member")} and ${test})`);
   }
-  if (filter.servicesPending != null) own.push(`${filter.servicesPending ? "" : "not "}${hasPendingServices(visible)}`);
+  if (filter.ids != null) {
+    if (filter.ids.length > limits.filterIds)
+      throw new Refusal("LIMIT_EXCEEDED", `ids is limited to ${limits.filterIds} items.`, ["filter", "ids"]);
+    own.push(`canonical.principal_id = any (array(
+      select record.canonical_id from unnest(${bind(filter.ids.filter(isUuid))}::uuid[]) id, ${rowsOf(visible, "principal", "record", "record.principal_id = id")}))`);
+  }
+  for (const feature of reader.hub.features) own.push(...(feature.filters?.(reader, filter, bind) ?? []));
   const text = optionalText(filter.text, limits.identifierLength, ["filter", "text"])?.trim();
   const [inPage = [], inCount = []] = text === undefined ? [] : await textTests(reader, sql, text, bind);
 

@@ -7,7 +7,6 @@ import { loadRegistry, type Registry } from "../registry/registry.js";
 import { listSnapshots, type Moment, type Snapshot } from "./as-of.js";
 import { type BriefLookups, briefLookups } from "./brief.js";
 import { type LineageEvent, type LineageWindow, listLineage } from "./lineage.js";
-import { listPendingServices, type PendingServices } from "./pending-services.js";
 import * as queries from "./queries.js";
 
 /** The hub's lookups for the callers who see the same, batched across requests. Lists go by canonical id. */
@@ -23,7 +22,6 @@ export interface PersonStore {
   readonly records: Lookup<string, queries.KnownRecord[]>;
   readonly links: Lookup<string, ExternalLink[]>;
   readonly bindings: Lookup<string, ServiceBinding[]>;
-  readonly pendingServices: Lookup<string, PendingServices>;
   readonly lineage: Lookup<LineageWindow, LineageEvent[]>;
   readonly asOf: Lookup<Moment, Snapshot | null>;
   readonly registry: () => Promise<Registry>;
@@ -47,7 +45,6 @@ function createStore(sql: Sql, sight: Sight): PersonStore {
     records: batched((ids) => queries.listRecords(sql, sight, ids)),
     links: batched((ids) => queries.listLinks(sql, sight, ids)),
     bindings: batched((ids) => queries.listBindings(sql, sight, ids)),
-    pendingServices: batched((ids) => listPendingServices(sql, sight, ids)),
     lineage: batched((windows) => listLineage(sql, sight, windows)),
     asOf: batched((moments) => listSnapshots(sql, sight, moments)),
     registry: sharedRead(() => loadRegistry(sql, sight)),

@@ -1,5 +1,5 @@
 export { type Adoption, type AdoptionKey, type Match, type Matching, matchUsers } from "./match.js";
-export { namePartsOf, namingHandle, usernameOf, vetNewcomers } from "./newcomers.js";
+export { namePartsOf, namingHandle, profileOf, usernameOf, vetNewcomers } from "./newcomers.js";
 export {
   ACTIONS,
   type Action,
@@ -10,8 +10,10 @@ export {
   type Entry,
   emptyOutcome,
   entryOf,
+  logOutcome,
   type Outcome,
 } from "./outcome.js";
 export { type Account, type KnownPerson, listPeople, owned, sourcesOf } from "./people.js";
+export { IS_OUTDATED } from "./profile.js";
 export { KEYCLOAK_SERVICE, type Service } from "./service.js";
 export { AccountWriter } from "./writer.js";

@@ -1,4 +1,6 @@
 // What the users that the hub would add are called.
+
+import type { Profile } from "../../core/ports/accounts.js";
 import { type NameParts, splitName } from "../../kernel/name-parts.js";
 import { type Conflict, conflict } from "./outcome.js";
 import type { Handle, KnownPerson } from "./people.js";
@@ -6,6 +8,10 @@ import type { Service } from "./service.js";
 
 export function namePartsOf({ name, nameParts }: KnownPerson): NameParts {
   return name === null ? { familyName: null, givenName: null } : (nameParts ?? splitName(name));
+}
+
+export function profileOf(person: KnownPerson): Profile {
+  return { name: person.name, email: person.emails[0]?.value ?? null, ...namePartsOf(person) };
 }
 
 /** The login id or the address that a user is named after. */
@@ -46,7 +52,10 @@ export function vetNewcomers(
   const conflicts: Conflict[] = [];
   for (const person of people) {
     const [username, email] = [usernameOf(person), person.emails[0]?.value];
-    if (hasRivalLogin(person)) {
+    if (!namingHandle(person) && person.isContested) {
+      const message = "Someone else still holds their login id or address. If they were hired again, merge the two.";
+      conflicts.push(conflict(person, "NO_USERNAME", message));
+    } else if (hasRivalLogin(person)) {
       const services = [...new Set(person.logins.map((login) => login.service))].sort().join(", ");
       conflicts.push(
         conflict(person, "SEVERAL_LOGINS", `The login ids differ (${services}). Choose with ${loginOption}.`),

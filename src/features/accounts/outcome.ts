@@ -1,9 +1,10 @@
 // What bringing a service in step has done, or would do.
 import { Rejection, type ServiceUser } from "../../core/ports/accounts.js";
 import { Refusal } from "../../kernel/errors.js";
+import type { Log } from "../../kernel/log.js";
 import type { KnownPerson } from "./people.js";
 
-export const ACTIONS = ["created", "bound", "adopted", "disabled", "enabled"] as const;
+export const ACTIONS = ["created", "bound", "adopted", "disabled", "enabled", "updated"] as const;
 export type Action = (typeof ACTIONS)[number];
 
 export type ConflictCode =
@@ -44,7 +45,7 @@ export interface Outcome extends Record<Action, Entry[]> {
 }
 
 export function emptyOutcome(): Outcome {
-  return { created: [], bound: [], adopted: [], disabled: [], enabled: [], conflicts: [], failures: [] };
+  return { created: [], bound: [], adopted: [], disabled: [], enabled: [], updated: [], conflicts: [], failures: [] };
 }
 
 export function conflict(person: KnownPerson, code: ConflictCode, message: string, userIds: string[] = []): Conflict {
@@ -63,4 +64,12 @@ export async function attempt({ failures }: Outcome, entry: Entry, work: () => P
     if (!(error instanceof Rejection || error instanceof Refusal)) throw error;
     failures.push({ ...entry, message: error.message });
   }
+}
+
+/** Names and a service's own words stay out of the log. */
+export function logOutcome(log: Log, outcome: Outcome): void {
+  for (const action of ACTIONS)
+    for (const { personId } of outcome[action]) log.info({ personId, action }, "provisioned");
+  for (const { personId, code } of outcome.conflicts) log.warn({ personId, code }, "provisioning needs a decision");
+  for (const { personId } of outcome.failures) log.warn({ personId }, "provisioning failed, and will be tried again");
 }

@@ -11,6 +11,7 @@ import type { Sql, Statement } from "../../db/sql.js";
 import type { NameParts } from "../../kernel/name-parts.js";
 import { isUuid } from "../../kernel/person-id.js";
 import { IMPORT, storedNameParts } from "../statements/index.js";
+import { IS_OUTDATED, PROFILE_DIGEST } from "./profile.js";
 import type { Service } from "./service.js";
 import { KEYCLOAK_SERVICE } from "./service.js";
 
@@ -31,6 +32,8 @@ export interface Account {
   /** Whether sync gave the binding its present status. */
   readonly setBySync: boolean;
   readonly statusVia: string | null;
+  /** The digest of a name and an address that its service has yet to be sent. */
+  readonly unsent: string | null;
   /** Whether sync made the binding, or someone did for a person in the internal zone. */
   readonly trusted: boolean;
 }
@@ -43,6 +46,9 @@ export interface KnownPerson {
   readonly nameParts: NameParts | null;
   readonly active: boolean;
   readonly erased: boolean;
+  readonly blocked: boolean;
+  /** Whether a source gives them a login id or an address that someone else still holds. */
+  readonly isContested: boolean;
   /** Whether the person is in a selected realm. */
   readonly selected: boolean;
   /** Only trusted ones, the preferred one first. Likewise the emails. */
@@ -64,6 +70,7 @@ const peopleAnd = (more: string): string => `with concerned as (
   )
   select canonical.principal_id as id, canonical.status = 'active' as active,
     canonical.current_realm_key = any ($1) as selected,
+    canonical.status = 'blocked' as blocked, exists (select ${owned("statement", "s")} where gave @? '$.*.pending') as "isContested",
     canonical.erased_at is not null as erased, ${nameOf("canonical", "display_name", EVERYTHING)} as name,
     ${storedNameParts("canonical.principal_id", nameOf("canonical", "display_name", EVERYTHING))} as "nameParts",
     array(select principal_id::text from identity.principal where canonical_id = canonical.principal_id) as "recordIds",
@@ -78,7 +85,8 @@ const peopleAnd = (more: string): string => `with concerned as (
       order by l.principal_id <> canonical.principal_id, l.linked_at desc, l.external_id)) as emails,
     array_to_json(array(
       select json_build_object('recordId', b.principal_id, 'userId', b.service_uid, 'status', b.status,
-        'setBySync', coalesce(b.status_via in ($6, '${IMPORT}'), false), 'statusVia', b.status_via, 'bindingId', b.binding_id,
+        'setBySync', coalesce(b.status_via in ($6, '${IMPORT}'), false), 'statusVia', b.status_via, 'unsent', case when ${IS_OUTDATED} then ${PROFILE_DIGEST} end,
+         'bindingId', b.binding_id,
         'trusted', b.zone = 'internal' or b.bound_via is not distinct from $6)
       ${owned("service_binding", "b")} where b.service = $5 order by b.bound_at)) as accounts
   from (select distinct canonical_id

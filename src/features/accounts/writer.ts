@@ -4,7 +4,8 @@ import { bindService } from "../../core/commands/bindings.js";
 import type { Acting } from "../../core/hub.js";
 import type { BindingStatus } from "../../core/model.js";
 import { Rejection, type ServiceUser, type UserStore } from "../../core/ports/accounts.js";
-import type { KnownPerson } from "./people.js";
+import { profileOf } from "./newcomers.js";
+import type { Account, KnownPerson } from "./people.js";
 import type { Service } from "./service.js";
 
 export class AccountWriter<User extends ServiceUser> {
@@ -32,6 +33,22 @@ export class AccountWriter<User extends ServiceUser> {
   async enable(recordId: string, user: User): Promise<void> {
     if (!user.enabled) await this.setEnabled(user, true);
     await this.bind(recordId, user.id, "active");
+  }
+
+  /** Sends a later name and address. True if the user had others. */
+  async update(
+    person: KnownPerson,
+    { bindingId, recordId, userId, unsent }: Account,
+    profile = profileOf(person),
+  ): Promise<boolean> {
+    const user = await this.users.findUser(userId ?? "");
+    // A disabled user is left alone: an update sends the whole of it, and may make a passing lock last.
+    const changed = user?.enabled === true && (await this.users.setProfile(user, profile));
+    await this.acting.hub.database.sql.query(
+      `insert into identity.sent_profile select $1, $2, $3 where not identity.is_erased($2) on conflict (binding_id) do update set digest = $3`,
+      [bindingId, recordId, unsent],
+    );
+    return changed;
   }
 
   async setEnabled(user: User, enabled: boolean): Promise<void> {

@@ -6,6 +6,7 @@ import {
   FIELDS,
   type Field,
   NAME_PAIRS,
+  OF_ACCOUNTS,
   OF_OTHER_POSTS,
   SUB_UNIT,
   USER_ID,
@@ -77,6 +78,12 @@ function preferredColumns(
   return chosen ? [chosen] : [];
 }
 
+/** The first that a list of accounts has of each, and all of its flags. */
+function accountColumns(keys: readonly string[], field: Field): number[][] {
+  const found = (OF_ACCOUNTS.get(field) ?? []).flatMap((parts) => columnsFor(keys, parts));
+  return field === "left" ? found : found.slice(0, 1);
+}
+
 /** Each field's candidates, if this row is the header. */
 function candidatesIn(
   keys: readonly string[],
@@ -95,6 +102,7 @@ function candidatesIn(
   function find(field: Field): number[][] {
     const given = map[field]?.map(headerKey);
     if (given) return isList(field) ? given.flatMap((key) => columnsFor(keys, [key])) : columnsFor(keys, given);
+    if (options.ofAccounts) return accountColumns(free, field);
     const usual = usualColumns(free, USUAL.get(field) ?? []);
     if (usual.length === 1 && (field === "email" || field === "login")) return usual;
     const preferred = known?.[field] ? preferredColumns(free, known[field], field, below, headerKey(idColumn)) : [];
@@ -102,7 +110,7 @@ function candidatesIn(
   }
   const candidates = new Map(FIELDS.map((field) => [field, find(field)]));
   const unfilled = (["id", "login"] as const).find((field) => !map[field] && !candidates.get(field)?.length);
-  if (unfilled) candidates.set(unfilled, usualColumns(free, USER_ID));
+  if (unfilled && !options.ofAccounts) candidates.set(unfilled, usualColumns(free, USER_ID));
   const level = free.findIndex((key) => SUB_UNIT.has(key));
   if (!map.unit && level >= 0) for (const columns of candidates.get("unit") ?? []) columns.push(level);
   candidates.get("left")?.push(...Object.keys(words).flatMap((header) => columnsFor(keys, [headerKey(header)])));
@@ -156,6 +164,7 @@ export function findLayout(sheets: readonly Sheet[], options: ReadOptions, onGue
     candidates.get("id")?.length &&
     Object.keys(map).length === 0 &&
     !options.evidence &&
+    !options.ofAccounts &&
     !options.attributes &&
     !candidates.get("unit")?.length &&
     headers.filter(Boolean).length > 1

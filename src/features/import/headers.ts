@@ -75,6 +75,15 @@ export const EXTRA_FIELDS: readonly Field[] = [
 export const USUAL = new Map(FIELDS.map((field) => [field, HEADERS[field] ? keysOf(HEADERS[field]) : []]));
 /** The id where a file has no other, and else the login id. */
 export const USER_ID = keysOf("user id,ユーザーID,ユーザID");
+const LOGINS = `username,login,${HEADERS.login},user principal name`;
+const EMAILS = `${HEADERS.email},emails,emails.0.address,user email`;
+/** In a service's own list of its users, best first. */
+export const OF_ACCOUNTS = new Map<Field, string[][]>([
+  ["id", keysOf(`id,user id,uid,account id,ユーザーID,${LOGINS},${EMAILS}`)],
+  ["login", keysOf(LOGINS)],
+  ["email", keysOf(EMAILS)],
+  ["left", keysOf(`${FLAG_HEADERS.left},${FLAG_HEADERS.active}`)],
+]);
 /** The level below the unit's. */
 export const SUB_UNIT = keySet("sub department,sub dept,sub unit,sub division");
 export const NAME_PAIRS = keysOf(NAME_PARTS);

@@ -14,7 +14,7 @@ const PLAIN_FLAGS = `left,left flag,has left,deleted,delete flag,suspended,suspe
 
 export const FLAG_HEADERS: Readonly<Record<FlagKind, string>> = {
   left: `${PLAIN_FLAGS},is deleted,to be deleted,is suspended,is disabled,account disabled,archived,is archived,deactivated,blocked,
-    block credential,block sign in,sign in blocked`,
+    block credential,block sign in,sign in blocked,prohibit login,is frozen`,
   active:
     "active,is active,activated,is activated,employed,is employed,currently employed,enabled,is enabled,account enabled,有効,有効フラグ,在籍,在籍フラグ,使用状態",
   status: `status,employment status,employee status,account status,user status,ステータス,状態,アカウントの状態,アカウント状態,

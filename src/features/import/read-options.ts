@@ -29,6 +29,8 @@ export interface ReadOptions {
   readonly sheet?: string;
   /** Makes errors of the brake, an unknown status word and a changed id column. */
   readonly strict?: boolean;
+  /** The file lists a service's accounts: only their ids, addresses and flags are read, and a login id serves as an id. */
+  readonly ofAccounts?: boolean;
   /** The header that held the ids last time. */
   readonly idColumn?: string;
   readonly dateOrder?: DateOrder;

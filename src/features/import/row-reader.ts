@@ -66,7 +66,7 @@ export class RowReader extends CellReader {
 
   constructor(
     layout: Layout,
-    private readonly options: ReadOptions,
+    readonly options: ReadOptions,
     private readonly locale: Locale,
     /** It gets the words of the status columns, as they are read. */
     private readonly words: StatusWord[],

@@ -102,7 +102,7 @@ async function readRows(layout: Layout, reader: RowReader, unread: UnreadColumns
     }
     const filled = cells.filter(Boolean);
     const isLone = filled.length === 1 && valueColumns.length > 0 && !valueColumns.some((at) => cells[at]);
-    if (isLone && !LIKE_AN_ID.test(filled.join().normalize("NFKC"))) {
+    if (isLone && !reader.options.ofAccounts && !LIKE_AN_ID.test(filled.join().normalize("NFKC"))) {
       warnings.push(finding(problem("NOTE_ROW"), row));
       return;
     }

@@ -53,7 +53,7 @@ export class UnreadColumns {
 
   constructor(
     private readonly layout: Layout,
-    { ignore = [], map = {} }: ReadOptions,
+    { ignore = [], map = {}, ofAccounts }: ReadOptions,
   ) {
     const { headers, columns, nameParts, evidence, attributes, headColumn, knownExport } = layout;
     const read = new Set(
@@ -65,7 +65,7 @@ export class UnreadColumns {
     const dropped = FIELDS.flatMap((field) => (map[field]?.length === 0 ? (USUAL.get(field) ?? []).flat() : []));
     const ignored = new Set([...ignore.map(headerKey), ...dropped]);
     const own = knownExport?.own ? new RegExp(knownExport.own, "i") : null;
-    for (const at of unread) {
+    for (const at of ofAccounts ? [] : unread) {
       const [header = "", key] = [headers[at], headerKey(headers[at] ?? "")];
       if (!ignored.has(key) && !HARMLESS.test(key) && !isPassword(header) && !own?.test(header))
         this.values.set(at, new Set());

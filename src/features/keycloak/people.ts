@@ -7,8 +7,8 @@ import { getRealm, loadRegistry } from "../../core/registry/registry.js";
 import type { Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
 import { getNamespace } from "../../kernel/identifier.js";
-import { KEYCLOAK_SERVICE, type KnownPerson, listPeople, owned, type Service, sourcesOf } from "../accounts/index.js";
-import { hasReturned } from "../statements/index.js";
+import { isDue, isUnwanted, isWithheld, liveAccounts } from "../access/index.js";
+import { KEYCLOAK_SERVICE, type KnownPerson, listPeople, type Service, sourcesOf } from "../accounts/index.js";
 
 export const KEYCLOAK: Service = {
   key: KEYCLOAK_SERVICE,
@@ -18,7 +18,7 @@ export const KEYCLOAK: Service = {
 };
 
 export interface Selection {
-  /** One realm of the hub, in place of the internal ones. */
+  /** One realm of the hub, in place of the internal ones and those that list Keycloak. */
   readonly realm?: string;
   /** The service whose accounts are login ids, in place of every import's source. */
   readonly loginService?: string;
@@ -32,16 +32,14 @@ async function getLoginService(sql: Sql, name: string): Promise<string> {
   throw new Refusal("NOT_FOUND", "Nobody has a login id on the service that --login-service names.");
 }
 
-/** A leaver whom an import sent back to an external realm is still active, but the user that they had as staff must go. */
-const MAY_SIGN_IN = `select id from unnest($1::uuid[]) id, ${personOf(EVERYTHING, "id")}
-  where canonical.status = 'active' and not (${hasReturned("canonical.principal_id")}
-    and exists (select ${owned("service_binding", "b")} where b.service = $2 and b.zone = 'internal' and b.status <> 'revoked')
-    and (select $2 <> all (services) from identity.realm where key = canonical.current_realm_key))`;
+/** Someone with an account keeps it unless it is unwanted. Anyone else gets one unless a rule or a denial withholds it. */
+const MAY_SIGN_IN = `select id, ${isDue("$2")} as "isDue" from unnest($1::uuid[]) id, ${personOf(EVERYTHING, "id")}
+  where canonical.status = 'active' and coalesce((select bool_or(not ${isUnwanted(EVERYTHING)}) ${liveAccounts(EVERYTHING)} and b.service = $2), not ${isWithheld("$2")})`;
 
-/** Those of these records whose person is to have an enabled user. */
-export async function whoMaySignIn(sql: Sql, recordIds: readonly string[]): Promise<Set<string>> {
-  const rows = await sql.query<{ id: string }>(MAY_SIGN_IN, [recordIds, KEYCLOAK_SERVICE]);
-  return new Set(rows.map(({ id }) => id));
+/** Those of these records whose person is to have an enabled user, each with whether their realm or a grant says so. */
+export async function whoMaySignIn(sql: Sql, recordIds: readonly string[]): Promise<Map<string, boolean>> {
+  const rows = await sql.query<{ id: string; isDue: boolean }>(MAY_SIGN_IN, [recordIds, KEYCLOAK_SERVICE]);
+  return new Map(rows.map(({ id, isDue }) => [id, isDue]));
 }
 
 /** The people of the selected realms, and everyone else who may have a claim to one of `users`. */
@@ -53,7 +51,7 @@ export async function selectPeople(
   const registry = await loadRegistry(sql, { clearance: "internal" });
   const realms =
     selection.realm === undefined
-      ? registry.realms.filter((realm) => realm.zone === "internal")
+      ? registry.realms.filter((realm) => realm.zone === "internal" || realm.services.includes(KEYCLOAK_SERVICE))
       : [getRealm(registry, selection.realm)];
   const people = await listPeople(sql, KEYCLOAK, {
     realmKeys: realms.map((realm) => realm.key),
@@ -65,5 +63,9 @@ export async function selectPeople(
   });
   const ids = people.map(({ id }) => id);
   const allowed = await whoMaySignIn(sql, ids);
-  return people.map((person) => ({ ...person, active: allowed.has(person.id) }));
+  return people.map((person) => ({
+    ...person,
+    active: allowed.has(person.id),
+    selected: person.selected || (selection.realm === undefined && allowed.get(person.id) === true),
+  }));
 }

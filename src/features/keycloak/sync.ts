@@ -1,8 +1,11 @@
 // Makes Keycloak follow the hub.
+
+import { setTimeout } from "node:timers/promises";
 import { operation } from "../../core/access/gate.js";
 import type { Acting } from "../../core/hub.js";
 import { Rejection } from "../../core/ports/accounts.js";
 import type { Keycloak, KeycloakUser, UserDefaults } from "../../core/ports/keycloak.js";
+import { withLease } from "../../db/lease.js";
 import { isMassChange } from "../../kernel/brake.js";
 import { SetupError } from "../../kernel/errors.js";
 import {
@@ -14,6 +17,7 @@ import {
   entryOf,
   type Match,
   type Outcome,
+  profileOf,
 } from "../accounts/index.js";
 import { cleanNames, hasProhibitedName } from "./names.js";
 import { type Newcomer, newcomerOf, partialImport } from "./new-user.js";
@@ -39,6 +43,7 @@ function actionsFor({ person, user, by, account }: Match<KeycloakUser>): Action[
   // Keycloak reads a user under a brute-force lock as disabled, and lets them in again once the lock ends.
   if (!person.active && (user.enabled || account?.status === "active")) actions.push("disabled");
   if (person.active && account?.status === "suspended" && account.setBySync) actions.push("enabled");
+  if (person.active && account?.unsent) actions.push("updated");
   return actions;
 }
 
@@ -52,6 +57,7 @@ class Sync {
     private readonly admin: Keycloak,
     private readonly result: SyncResult,
     private readonly progress: (handled: number) => void,
+    private readonly stop: AbortSignal | undefined,
   ) {
     this.writer = new AccountWriter(acting, KEYCLOAK, admin);
   }
@@ -101,6 +107,18 @@ class Sync {
       await this.writer.bind(match.recordId, match.user.id, "active");
       return true;
     }
+    if (action === "updated" && match.account) {
+      const profile = profileOf(match.person);
+      const { firstName, lastName } = cleanNames({
+        firstName: profile.givenName ?? undefined,
+        lastName: profile.familyName ?? undefined,
+      });
+      return this.writer.update(match.person, match.account, {
+        ...profile,
+        givenName: firstName ?? null,
+        familyName: lastName ?? null,
+      });
+    }
     // In a long run the survey is old by now.
     const allowed = await whoMaySignIn(this.acting.hub.database.sql, [match.recordId]);
     if (allowed.has(match.recordId) !== match.person.active) return false;
@@ -133,31 +151,55 @@ class Sync {
   }
 
   private async attempt(entry: Entry, work: () => Promise<void>): Promise<void> {
+    this.stop?.throwIfAborted();
     await attempt(this.result, entry, work);
     if (++this.handled % PROGRESS_STEP === 0) this.progress(this.handled);
   }
 }
 
+export const LEASE = `provision:${KEYCLOAK.key}`;
+
+/** The caller holds the lease, unless it is a dry run. */
+export async function syncAll(
+  acting: Acting,
+  admin: Keycloak,
+  options: SyncOptions,
+  progress: Progress,
+  stop?: AbortSignal,
+): Promise<SyncResult> {
+  const { matches, newcomers, conflicts } = await survey(acting.hub, admin, options, progress);
+  const result: SyncResult = { dryRun: options.dryRun, ...emptyOutcome(), unchanged: 0, conflicts: [...conflicts] };
+  const total = matches.length + newcomers.length;
+  const sync = new Sync(acting, admin, result, (handled) => progress(`${handled} of ${total} done.`), stop);
+  const enabled = matches.filter(({ user }) => user.enabled);
+  const leavers = enabled.filter(({ person }) => !person.active);
+  if (isMassChange(leavers.length, enabled.length) && !options.force && !options.dryRun) {
+    // A block gets through, unless the blocks alone are too many.
+    const blocked = leavers.filter(({ person }) => person.blocked);
+    for (const match of isMassChange(blocked.length, enabled.length) ? [] : blocked) await sync.follow(match);
+    const done = result.disabled.length > 0 ? "Only blocked people's users were disabled" : "Nothing was done";
+    throw new SetupError(
+      `${done}: this would disable ${leavers.length} of ${enabled.length} users. If that is right, run \`keycloak sync --force\`.`,
+    );
+  }
+  // Leavers go first, in case the run is cut short.
+  for (const match of matches) if (!match.person.active) await sync.follow(match);
+  for (const match of matches) if (match.person.active) await sync.follow(match);
+  for (let start = 0; start < newcomers.length; start += IMPORT_SIZE)
+    await sync.create(newcomers.slice(start, start + IMPORT_SIZE).map(newcomerOf));
+  return result;
+}
+
 export const syncUsers = operation(
   "operator",
   async (acting: Acting, admin: Keycloak, options: SyncOptions, progress: Progress): Promise<SyncResult> => {
-    const { matches, newcomers, conflicts } = await survey(acting.hub, admin, options, progress);
-    const enabled = matches.filter(({ user }) => user.enabled);
-    const leavers = enabled.filter(({ person }) => !person.active).length;
-    if (isMassChange(leavers, enabled.length) && !options.force && !options.dryRun) {
-      throw new SetupError(
-        `Nothing was done: this would disable ${leavers} of ${enabled.length} users. If that is right, give --force.`,
-      );
+    let result = options.dryRun ? await syncAll(acting, admin, options, progress) : undefined;
+    const run = async (stop: AbortSignal): Promise<unknown> =>
+      (result = await syncAll(acting, admin, options, progress, stop));
+    for (let tries = 0; !result && !(await withLease(acting.hub.database.sql, LEASE, run)); tries++) {
+      if (tries === 4) progress("Waiting for a server or a command that is at work on Keycloak.");
+      await setTimeout(250);
     }
-    const result: SyncResult = { dryRun: options.dryRun, ...emptyOutcome(), unchanged: 0, conflicts: [...conflicts] };
-    const total = matches.length + newcomers.length;
-    const sync = new Sync(acting, admin, result, (handled) => progress(`${handled} of ${total} done.`));
-    // Leavers go first, in case the run is cut short.
-    for (const match of matches) if (!match.person.active) await sync.follow(match);
-    for (const match of matches) if (match.person.active) await sync.follow(match);
-    for (let start = 0; start < newcomers.length; start += IMPORT_SIZE) {
-      await sync.create(newcomers.slice(start, start + IMPORT_SIZE).map(newcomerOf));
-    }
-    return result;
+    return result as SyncResult;
   },
 );

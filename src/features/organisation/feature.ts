@@ -3,7 +3,7 @@ import { operator } from "../../core/access/operator.js";
 import type { Feature } from "../../core/feature.js";
 import type { Tables } from "../../core/personal-data.js";
 import { announceDuePosts } from "./announce.js";
-import { loadPosts } from "./posts.js";
+import { isInUnit, loadPosts } from "./posts.js";
 
 /** `day` is the post's first, or its last. */
 const postEvent = z.strictObject({
@@ -49,6 +49,7 @@ export const organisationFeature: Feature = {
       run: (stop) => announceDuePosts({ hub, caller: operator("serve") }, stop),
     },
   ],
+  filters: (reader, { unitId }, bind) => (unitId == null ? [] : [isInUnit(reader, unitId, bind)]),
   versioned: async (reader, canonicalId) =>
     (await loadPosts(reader, [canonicalId, null])).map(({ id, title, primary, head, to }) => [
       id,

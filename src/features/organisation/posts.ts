@@ -6,12 +6,14 @@ import type { Wanted } from "../../core/read/brief.js";
 import { wantedOf } from "../../core/read/lookup.js";
 import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
+import type { Bind } from "../../core/read/search-filter.js";
 import { membersOf, ownedBy, personOf, rowsOf } from "../../core/read/sql.js";
-import { EVERYTHING, perSight } from "../../core/read/visibility.js";
+import { EVERYTHING, perSight, visibleTo } from "../../core/read/visibility.js";
 import { rowsByKey } from "../../db/sql.js";
 import type { Day } from "../../kernel/day.js";
+import { isUuid } from "../../kernel/person-id.js";
 import { asKnown } from "./future.js";
-import { counts, inSight, lineOn, type On } from "./units.js";
+import { counts, inSight, lineOn, type On, unitsBelow } from "./units.js";
 
 export interface Post {
   readonly id: string;
@@ -70,7 +72,7 @@ const statedManager = perRequest(async (reader, keys: readonly (readonly [canoni
   return rowsByKey(keys.length, rows).map(([first]) => first?.id);
 });
 
-async function managerIdOf(reader: Reader, canonicalId: string, on: On): Promise<string | undefined> {
+export async function managerIdOf(reader: Reader, canonicalId: string, on: On): Promise<string | undefined> {
   const key = [canonicalId, on.on ?? reader.today] as const;
   const [stated, [post]] = await Promise.all([statedManager(reader, key), loadPosts(reader, key)]);
   if (stated) return stated;
@@ -115,3 +117,11 @@ export const reportsOf = operation(BY_ID, async (reader: Reader, person: Person,
   );
   return (await Promise.all(found)).filter((one) => one !== null);
 });
+
+/** For a search: whether the row `canonical` has a post in this unit today, or in one below it. */
+export function isInUnit({ caller, today }: Reader, unitId: string, bind: Bind): string {
+  const [visible, day] = [visibleTo(caller), `${bind(today)}::date`];
+  return `canonical.principal_id in (select holder.canonical_id from (${unitsBelow(`select ${bind(isUuid(unitId) ? unitId : null)}::uuid`, day)}) below,
+    ${rowsOf(EVERYTHING, "org_post", "post", `post.unit_id = below.id and days @> ${day}`)},
+    ${rowsOf(visible, "principal", "holder", "holder.principal_id = post.principal_id")} where ${inSight(visible, "post")})`;
+}

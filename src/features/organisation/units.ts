@@ -49,6 +49,13 @@ export function inSight(visible: Visible, alias: string): string {
   return `${alias}.realm_key = any (array(select key from ${realmsInSight(visible)}))`;
 }
 
+/** SQL for the ids of the units that `ids` selects, and of those below them on a day. */
+export function unitsBelow(ids: string, day: string): string {
+  return `with recursive below (id) as (
+      ${ids} union select unit_id from below, ${rowsOf(EVERYTHING, "org_unit_version", "version", "version.parent_id = below.id")} where days @> ${day})
+    select id from below`;
+}
+
 function isOpen(day: string): string {
   return `daterange(unit.first_day, unit.last_day, '[]') @> ${day}`;
 }
@@ -168,10 +175,8 @@ export const listMembers = operation(
     if (request.after != null && !isUuid(request.after)) throw badCursor("after");
     const visible = visibleTo(reader.caller);
     const members = `(
-        with recursive below (id) as (
-          select $1::uuid union select unit_id from below, ${rowsOf(EVERYTHING, "org_unit_version", "version", "version.parent_id = below.id")}
-          where $2 and days @> $3::date)
-        select distinct canonical_id as id from below, ${rowsOf(EVERYTHING, "org_post", "post", "post.unit_id = below.id and days @> $3::date")},
+        select distinct canonical_id as id from (${unitsBelow("select $1::uuid", "case when $2 then $3::date end")}) below,
+          ${rowsOf(EVERYTHING, "org_post", "post", "post.unit_id = below.id and days @> $3::date")},
           ${rowsOf(visible, "principal", "holder", "holder.principal_id = post.principal_id")}
         where $5::uuid is null or canonical_id > $5 order by 1 offset 0
       ) member_of, ${personOf(visible, "member_of.id")} where ${counts("$3::date", "$4::date")}`;

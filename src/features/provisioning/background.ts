@@ -2,7 +2,7 @@
 import type { Acting } from "../../core/hub.js";
 import type { Job } from "../../core/jobs.js";
 import type { ScimTarget } from "../../core/ports/scim.js";
-import { ACTIONS, type Outcome } from "../accounts/index.js";
+import { logOutcome, type Outcome } from "../accounts/index.js";
 import type { Brake } from "./brake.js";
 import { Tasks } from "./tasks.js";
 import { leaseOf, workOff } from "./work.js";
@@ -11,12 +11,7 @@ export function provisioningJob(acting: Acting, target: ScimTarget): Job {
   const log = acting.hub.log.child({ service: target.service });
   let isBraked = false;
 
-  // Names and a target's own words stay out of the log.
-  function onPerson(outcome: Outcome, personId: string): void {
-    for (const action of ACTIONS) if (outcome[action].length > 0) log.info({ personId, action }, "provisioned");
-    for (const { code } of outcome.conflicts) log.warn({ personId, code }, "provisioning needs a decision");
-    if (outcome.failures.length > 0) log.warn({ personId }, "provisioning failed, and will be tried again");
-  }
+  const onPerson = (outcome: Outcome): void => logOutcome(log, outcome);
   function onBrake(brake: Brake | null): void {
     if (brake && !isBraked) log.error({ people: brake.people, size: brake.size }, "the brake holds deactivations");
     isBraked = brake !== null;

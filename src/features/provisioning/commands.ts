@@ -68,6 +68,7 @@ export const planProvisioning = operation(
       await checkNotPaused(acting, service);
       const tasks = new Tasks(acting, service);
       const pass = openPass(acting, target, tasks, { signal: new AbortController().signal, adopt, dryRun: true });
+      await pass.search.prepare();
       await pass.users.checkUsable();
       const foreseen = await tasks.foresee();
       tally.brake = await judge(

@@ -14,9 +14,9 @@ import {
   entryOf,
   type KnownPerson,
   type Match,
-  namePartsOf,
   namingHandle,
   type Outcome,
+  profileOf,
   usernameOf,
 } from "../accounts/index.js";
 import { type Needs, VIA } from "./needs.js";
@@ -59,8 +59,9 @@ class Reconciler {
     const accounts = this.person.accounts.filter((account): account is Bound => account.userId !== null);
     for (const account of accounts) {
       const isHalfDone = account.status === "suspended" && account.setBySync;
-      if (!isHalfDone && !revoke.includes(account.bindingId)) continue;
-      await this.attempt(account.userId, () => this.follow(account, isHalfDone && entitled));
+      if (isHalfDone || revoke.includes(account.bindingId))
+        await this.attempt(account.userId, () => this.follow(account, isHalfDone && entitled));
+      else if (account.unsent) await this.attempt(account.userId, () => this.update(account));
     }
     const former = accounts.find(({ bindingId, setBySync }) => bindingId === lastRevoked && setBySync);
     await this.attempt(undefined, async () => {
@@ -89,6 +90,11 @@ class Reconciler {
       const message = `Nothing shows that ${user.username} is this person's. Deactivate it in ${service} if it is, and revoke the binding.`;
       this.conflict("BINDING_UNTRUSTED", message, user.id);
     } else await this.switchOff(account.recordId, user, account.status === "active" ? user.enabled : account.setBySync);
+  }
+
+  private async update(account: Bound): Promise<void> {
+    const entry = entryOf(this.person, { id: account.userId, username: usernameOf(this.person) });
+    if ((await this.pass.writer?.update(this.person, account)) ?? true) this.outcome.updated.push(entry);
   }
 
   /** A village's key can bind any id to a visitor, and must not have a stranger's user deactivated by that. */
@@ -147,11 +153,10 @@ class Reconciler {
 
     // The user is made for the record whose name it has, and so leaves with that record in an unmerge.
     const { recordId } = handle;
-    const email = person.emails[0]?.value ?? null;
     await tasks.noteCreating(recordId, true);
     let user: ScimUser;
     try {
-      user = await users.create({ externalId: recordId, username, name: person.name, email, ...namePartsOf(person) });
+      user = await users.create({ externalId: recordId, username, ...profileOf(person) });
     } catch (error) {
       if (!(error instanceof Rejection)) throw error;
       const isRefused = error.status !== null && error.status >= 400 && error.status < 500;

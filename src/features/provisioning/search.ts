@@ -33,13 +33,18 @@ export class Search {
     this.service = serviceOf(target);
   }
 
-  async person(recordId: string): Promise<KnownPerson> {
+  /** Throws where the settings cannot be right. */
+  async prepare(): Promise<void> {
     const { service, userName } = this.target;
     const sources = sourcesOf(await loadRegistry(this.sql, { clearance: "internal" }));
     this.loginServices = userName === undefined ? sources : userName === "email" ? [] : [userName];
     if ([...sources, userName].includes(service)) {
       throw new SetupError(`The accounts of ${service} are login ids. Give the SCIM target another service.`);
     }
+  }
+
+  async person(recordId: string): Promise<KnownPerson> {
+    await this.prepare();
     const [person] = await this.people([recordId], []);
     if (!person) throw new Error("A task names no record.");
     return person;

@@ -46,6 +46,7 @@ export async function workOff(acting: Acting, target: ScimTarget, work: Work, si
   await checkNotPaused(acting, service);
   await tasks.start(work.everyone);
   try {
+    await pass.search.prepare();
     if (work.everyone) await pass.users.checkUsable().then(() => tasks.noteOutage(null));
     for (let isJudged = false; ; ) {
       if ((await tasks.catchUp()) || !isJudged) work.onBrake(await applyBrake(sql, service, work.force ?? false));

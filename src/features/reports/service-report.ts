@@ -5,11 +5,14 @@ import type { Acting, Storage } from "../../core/hub.js";
 import type { BindingStatus, Instant, Status } from "../../core/model.js";
 import { listSnapshots } from "../../core/read/as-of.js";
 import { findPersons } from "../../core/read/queries.js";
+import { personOf } from "../../core/read/sql.js";
+import { EVERYTHING } from "../../core/read/visibility.js";
 import { batchesOf, inSnapshot } from "../../db/snapshot.js";
 import { instant, type Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
 import { getNamespace } from "../../kernel/identifier.js";
 import type { Period } from "../../kernel/period.js";
+import { CAUSE, unitOn } from "../access/index.js";
 
 interface HeldAccount {
   readonly bindingId: string;
@@ -22,6 +25,11 @@ interface HeldAccount {
   /** The last moment of the period at which it had that status. */
   readonly at: Instant;
   readonly finalStatus: BindingStatus;
+  /** The holder's primary unit on the period's last day. */
+  readonly unit: string | null;
+  /** As of today, and for an account that is revoked by now, the reason that it was bound with. */
+  readonly why: string | null;
+  readonly grantedBy: string | null;
 }
 
 /** The person is the one who held the account at `at`. Only the name is today's. */
@@ -33,7 +41,7 @@ export interface ServiceRow extends HeldAccount {
   readonly bondCode: string;
 }
 
-function accountsHeld(period: Period, service: string | null): string {
+function accountsHeld(period: Period, lastDay: string, service: string | null): string {
   const [first, last] = [period.first, period.last].map((at) => `${pg.escapeLiteral(at)}::timestamptz`);
   return `with spell as (
       select payload ->> 'bindingId' as id, seq, payload ->> 'to' as status, at as since, lead(at) over account as until,
@@ -48,8 +56,9 @@ function accountsHeld(period: Period, service: string | null): string {
       order by id, status = 'active' desc, seq desc
     )
     select b.binding_id as "bindingId", b.principal_id as "recordId", b.service, b.service_uid as "serviceUid",
-      held.status, held.final as "finalStatus", ${instant(`coalesce(held.until - interval '1 ms', ${last})`)} as at
-    from held join identity.service_binding b on b.binding_id = held.id::uuid
+      held.status, held.final as "finalStatus", ${instant(`coalesce(held.until - interval '1 ms', ${last})`)} as at,
+      ${unitOn(`${pg.escapeLiteral(lastDay)}::date`)} as unit, cause.why, cause.granted_by as "grantedBy"
+    from held join identity.service_binding b on b.binding_id = held.id::uuid, ${personOf(EVERYTHING, "b.principal_id")}, ${CAUSE}
     order by b.service collate "C", b.service_uid collate "C", b.bound_at, b.binding_id`;
 }
 
@@ -81,8 +90,8 @@ async function withHolders(sql: Sql, accounts: readonly HeldAccount[]): Promise<
   });
 }
 
-async function* serviceRows(sql: Sql, period: Period, service: string | null): AsyncGenerator<ServiceRow[]> {
-  for await (const accounts of batchesOf<HeldAccount>(sql, accountsHeld(period, service))) {
+async function* serviceRows(sql: Sql, query: string): AsyncGenerator<ServiceRow[]> {
+  for await (const accounts of batchesOf<HeldAccount>(sql, query)) {
     yield await withHolders(sql, accounts);
   }
 }
@@ -93,10 +102,16 @@ export const reportServices = operation(
   (
     { hub }: Acting<Storage>,
     period: Period,
+    lastDay: string,
     service: string | undefined,
     take: (batches: AsyncIterable<ServiceRow[]>) => Promise<void>,
   ): Promise<void> =>
     inSnapshot(hub.database, async (sql) =>
-      take(serviceRows(sql, period, service === undefined ? null : await getKnownService(sql, service))),
+      take(
+        serviceRows(
+          sql,
+          accountsHeld(period, lastDay, service === undefined ? null : await getKnownService(sql, service)),
+        ),
+      ),
     ),
 );

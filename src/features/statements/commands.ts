@@ -22,6 +22,12 @@ export function normalAttributeKey(text: string): string | null {
   return /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,63}$/u.test(key) ? key : null;
 }
 
+export function getAttributeKey(text: string, field: readonly string[]): string {
+  const key = normalAttributeKey(text);
+  if (key !== null) return key;
+  throw new Refusal("INVALID_INPUT", "A key has up to 64 letters, digits, dots, dashes or underscores.", field);
+}
+
 /** Checks the caller's rights in their own sight, and then changes the person's decisions and settles them in the hub's. */
 async function deciding(
   acting: Acting,
@@ -57,9 +63,7 @@ const isInSight = ({ registry }: Draft, realmKey: string): boolean =>
 export const setPersonAttribute = operation(
   "identity:write",
   (acting: Acting, input: PersonInput & { readonly key: string; readonly value?: string | null }) => {
-    const key = normalAttributeKey(input.key);
-    if (key === null)
-      throw new Refusal("INVALID_INPUT", "A key has up to 64 letters, digits, dots, dashes or underscores.", ["key"]);
+    const key = getAttributeKey(input.key, ["key"]);
     const [field, value] = [
       ATTRIBUTE + key,
       optionalText(input.value, limits.identifierLength, ["value"])?.trim() || null,

@@ -6,7 +6,7 @@ import { instant } from "../../db/sql.js";
 import { recordsToSettle, settleAfter } from "./decisions.js";
 import { settleDue } from "./due.js";
 import { IMPORT } from "./model.js";
-import { isReturnedLeaver } from "./read.js";
+import { hasAttribute, isReturnedLeaver } from "./read.js";
 
 const tables = {
   statement: {
@@ -37,6 +37,7 @@ export const statementsFeature: Feature = {
     },
   ],
   after: { applies: (draft, { via }) => via !== IMPORT && recordsToSettle(draft).length > 0, run: settleAfter },
+  filters: (reader, { attribute }, bind) => (attribute ? [hasAttribute(reader, attribute, bind)] : []),
   withholdsGrants: isReturnedLeaver,
   exports: {
     attributes: { from: "attribute", columns: { realm: "realm_key", key: "key", value: "value", zone: "item.zone" } },

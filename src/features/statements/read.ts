@@ -3,10 +3,14 @@ import { operation } from "../../core/access/gate.js";
 import type { Person } from "../../core/model.js";
 import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
+import type { Bind } from "../../core/read/search-filter.js";
 import { ownedBy, PERSON_KEYS, rowsOf } from "../../core/read/sql.js";
-import { EVERYTHING, inRealms, type OwnTable, perSight } from "../../core/read/visibility.js";
+import { EVERYTHING, inRealms, type OwnTable, perSight, visibleTo } from "../../core/read/visibility.js";
 import { rowsByKey } from "../../db/sql.js";
+import { limits } from "../../kernel/limits.js";
+import { requiredText } from "../../kernel/text.js";
 import { describePosts } from "./coming.js";
+import { normalAttributeKey } from "./commands.js";
 import { OWN_FACTS } from "./decisions.js";
 import type { Row } from "./jobs.js";
 import { ATTRIBUTE, type Held, settle } from "./settle.js";
@@ -39,6 +43,14 @@ const loadAttributes = perRequest(async ({ store, caller }, ids: readonly string
 
 export async function attributesOf(reader: Reader, person: Person): Promise<PersonAttribute[]> {
   return person.listing ? [] : loadAttributes(reader, person.canonicalId);
+}
+
+/** For a search: whether the row `canonical` has this attribute, whatever its case or width, as far as the caller may read it. */
+export function hasAttribute({ caller }: Reader, { key, value }: PersonAttribute, bind: Bind): string {
+  const visible = visibleTo(caller);
+  const test = `a.key = ${bind(normalAttributeKey(key))} and identity.text_key(a.value) = identity.text_key(${bind(requiredText(value, limits.identifierLength, ["filter", "attribute"]).trim())})`;
+  return `canonical.principal_id in (select holder.canonical_id from ${rowsOf(visible, ATTRIBUTES, "a", test)},
+    ${rowsOf(visible, "principal", "holder", "holder.principal_id = a.principal_id")})`;
 }
 
 /** Whether the person is a leaver who has gone back out of the internal zone. */

@@ -76,9 +76,6 @@ export const objectFields: Resolvers = {
     fetchedAt: async (person, _, { reader }) =>
       (await describe.listingOf(reader, person))?.fetchedAt.toISOString() ?? null,
     senderBlock: (person, _, { reader }) => senderBlockOf(reader, person),
-    servicesToGrant: async (person, _, { reader }) => (await reader.pendingServices(person)).grant,
-    servicesToRevoke: async (person, _, context) =>
-      context.counted(await describe.accountsToRevoke(context.reader, person)),
   },
   LineageEvent: {
     person: (event, _, { reader }) => personOfEvent(reader, event),

@@ -15,6 +15,19 @@ import * as lookup from "../../../core/read/lookup.js";
 import type { Reader } from "../../../core/read/reader.js";
 import { searchPersons } from "../../../core/read/search.js";
 import { saveBondKind, saveMunicipality, saveRealm } from "../../../core/registry/admin.js";
+import {
+  claimSharedAccount,
+  closeReview,
+  decideReviewItem,
+  deleteAccessRule,
+  listReconciliations,
+  listReviewItems,
+  listReviews,
+  listRules,
+  saveAccessRule,
+  setAccessException,
+  startReview,
+} from "../../../features/access/index.js";
 import { listAuditEntries } from "../../../features/audit/index.js";
 import { directoryStatus } from "../../../features/directory/index.js";
 import { duplicateCandidates } from "../../../features/duplicates/index.js";
@@ -39,6 +52,7 @@ import { cancelPersonChange, listChanges, schedulePersonChange } from "../../../
 import { releasePersonFact, setPersonAttribute } from "../../../features/statements/index.js";
 import { listWebhooks } from "../../../features/webhooks/index.js";
 import type { Resolvers } from "../generated.js";
+import { reconcileUpload } from "./access.js";
 import { payload, query } from "./root-field.js";
 
 async function withPerson<Result extends Outcome>(
@@ -96,6 +110,10 @@ export const rootFields: Resolvers = {
     identityKeys: query(listKeys),
     identityWebhooks: query(listWebhooks),
     scheduledPersonChanges: query(listChanges),
+    accessRules: query(listRules),
+    accessReviewItems: query(listReviewItems, { primary: true }),
+    accessReviews: query(listReviews),
+    accountReconciliations: query(listReconciliations),
   },
   Mutation: {
     registerPerson: payload(registerPerson, withPerson),
@@ -133,6 +151,14 @@ export const rootFields: Resolvers = {
     setPersonAttribute: payload(setPersonAttribute, withPerson),
     releasePersonFact: payload(releasePersonFact, withPerson),
     undoImportRun: payload(undoRun, (undone) => undone),
+    saveAccessRule: payload(saveAccessRule, (outcome) => outcome),
+    deleteAccessRule: payload(deleteAccessRule, (outcome) => outcome),
+    setAccessException: payload(setAccessException, withPerson),
+    claimSharedAccount: payload(claimSharedAccount, withPerson),
+    reconcileServiceAccounts: payload(reconcileUpload, () => ({ changed: true })),
+    startAccessReview: payload(startReview, (review) => ({ review, changed: true })),
+    closeAccessReview: payload(closeReview, (outcome) => outcome),
+    decideAccessReviewItem: payload(decideReviewItem, (outcome) => outcome),
     cancelPersonChange: payload(cancelPersonChange, withPerson),
   },
 };

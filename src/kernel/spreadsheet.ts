@@ -1,6 +1,6 @@
 // CSV that Excel shows as it was written.
 import { stringify } from "csv-stringify/sync";
-import { printable } from "../../kernel/text.js";
+import { printable } from "./text.js";
 
 export const BYTE_ORDER_MARK = "\uFEFF";
 

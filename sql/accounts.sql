@@ -1,0 +1,1 @@
+grant insert, update on identity.sent_profile to identity_hub_app;

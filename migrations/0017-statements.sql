@@ -46,6 +46,7 @@ create table identity.attribute (
 ) partition by list (zone);
 call identity.split_by_zone('attribute');
 create index on identity.attribute (lower(normalize(value, NFKC)) text_pattern_ops);
+create index on identity.attribute using gin ((identity.letter_groups(lower(normalize(value, NFKC))) collate "C"));
 
 -- The manager that a source gives from a day on, or null.
 create table identity.org_manager (
@@ -62,7 +63,7 @@ alter table identity.source add independent boolean not null default false, add 
   disable trigger user;
 update identity.source set created_at = coalesce((select min(at) from identity.source_run where source = name), created_at);
 alter table identity.source enable trigger user;
-alter table identity.source_run add units jsonb, add can_be_undone boolean not null default false;
+alter table identity.source_run add units jsonb, add file_name text, add effective date, add can_be_undone boolean not null default false;
 
 -- A unit is the source's whose posts it has most of. Its name and parent of today count as that source's.
 alter table identity.org_unit add source text, add stated jsonb, disable trigger user;

@@ -84,6 +84,35 @@ begin
   return null;
 end $$;
 
+create or replace function identity.org_news_told() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
+begin
+  perform identity.lock_persons(array(select principal_id from told));
+  perform identity.append_events(array(
+    select identity.event(principal_id, identity.inner_zone(realm.zone, identity.person_zone(principal_id)), 'unit_change',
+      jsonb_build_object('unitId', unit_id, 'realmKey', realm.key, 'renamed', renamed, 'moved', moved))
+    from told join identity.org_unit using (unit_id) join identity.realm on realm.key = realm_key where not identity.is_erased(principal_id)));
+  return null;
+end $$;
+
+-- A post bears on its holder, and on who heads its unit.
+create or replace function identity.note_org_change() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  if tg_table_name like 'org_post%' then
+    perform identity.note_changed(array(select principal_id from changed union select unit_id from changed));
+  else
+    perform identity.note_changed(array(select distinct unit_id from changed));
+  end if;
+  return null;
+end $$;
+
+call identity.note_changes_of('org_post', 'note_org_change');
+call identity.note_changes_of('org_unit', 'note_org_change');
+call identity.note_changes_of('org_unit_version', 'note_org_change');
+call identity.note_changes_of('org_manager');
+create or replace trigger record_delete after delete on identity.org_news
+  referencing old table as told execute function identity.org_news_told();
 create or replace trigger check_insert after insert on identity.org_unit_version
   referencing new table as new_rows execute function identity.check_units();
 create or replace trigger check_update after update on identity.org_unit_version
@@ -101,3 +130,4 @@ create or replace trigger record_update after update on identity.org_post
 
 grant insert, update on identity.org_unit, identity.org_post to identity_hub_app;
 grant insert, delete on identity.org_unit_version, identity.org_manager to identity_hub_app;
+grant insert, update, delete on identity.org_news to identity_hub_app;

@@ -10,6 +10,7 @@ import type { Keycloak } from "./core/ports/keycloak.js";
 import type { IdentityProvider } from "./core/ports/provider.js";
 import type { ScimTarget } from "./core/ports/scim.js";
 import type { Wiki } from "./core/ports/wiki.js";
+import { Memory } from "./core/read/memory.js";
 import { Database } from "./db/database.js";
 import { holdsHub, migrate } from "./db/migrate.js";
 import { accessFeature } from "./features/access/feature.js";
@@ -59,6 +60,7 @@ export interface OpenStorage extends Storage {
 /** The hub with all of its settings, as the ways in get it. */
 export interface App extends Hub, OpenStorage {
   readonly settings: Settings;
+  readonly memory: Memory | null;
 }
 
 export interface Opening {
@@ -66,6 +68,8 @@ export interface Opening {
   readonly create?: boolean;
   /** False leaves the schema as it is. */
   readonly migrate?: boolean;
+  /** For a server, which keeps the people in use in memory. */
+  readonly remembers?: boolean;
   /** In place of `Date.now`, for days and scheduled changes. */
   readonly now?: (() => number) | undefined;
 }
@@ -163,11 +167,13 @@ export async function openHub(settings: Settings, log: Log, opening?: Opening): 
     // Many short commands can grow a hub without any one of them writing enough to ask for this.
     await database.sql.query("select identity.refresh_statistics()");
     const directory = await openDirectory(settings, log);
-    const stores = createStores(database.sql);
+    const memory =
+      opening?.remembers && settings.memoryMegabytes > 0 ? new Memory(database.sql, settings.memoryMegabytes) : null;
+    const stores = createStores(database.sql, memory);
     const replicaStores = database.replica ? createStores(database.replica) : stores;
     const logRead = readLogOf(database);
     const close = (): Promise<void> => directory.close().then(storage.close);
     const clock = new Clock(settings.timeZone, opening?.now);
-    return { ...storage, settings, log, clock, stores, replicaStores, directory, logRead, close };
+    return { ...storage, settings, log, clock, memory, stores, replicaStores, directory, logRead, close };
   });
 }

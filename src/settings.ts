@@ -42,6 +42,7 @@ export const fileSchema = z.strictObject({
   database: z
     .strictObject({
       pool_size: z.int().min(2).default(10),
+      memory_megabytes: z.number().min(0).max(65_536).default(64),
       prepared_statements: z.boolean().default(true),
       timeout_seconds: z.number().min(0.1).max(3600).default(10),
       connect_timeout_seconds: z.number().min(0.1).max(600).default(3),
@@ -114,6 +115,7 @@ export interface Settings {
   readonly logLevel: z.output<typeof environmentSchema>["LOG_LEVEL"];
   readonly corsOrigins: readonly string[];
   readonly maxRequests: number;
+  readonly memoryMegabytes: number;
   /** The hub's address behind a proxy, without a slash at the end. */
   readonly publicUrl: string | null;
   /** Where traces go. Null for nowhere. */
@@ -190,6 +192,7 @@ export function loadSettings(environment: Environment): Settings {
       poolSize: file.database.pool_size,
       preparedStatements: file.database.prepared_statements,
     },
+    memoryMegabytes: file.database.memory_megabytes,
     directory: file.directory,
     federation: file.federation,
     keycloak: file.keycloak,

@@ -8,6 +8,7 @@ import { Cluster } from "./cluster.js";
 import { stressEmbedded } from "./embedded.js";
 import { runFaults } from "./faults.js";
 import { FeedReader } from "./feed.js";
+import { readFresh } from "./fresh.js";
 import { Tally, Trial } from "./trial.js";
 
 function wholeNumber(text) {
@@ -32,7 +33,11 @@ async function run() {
   const readers = ["internal", "external"].map((clearance) => new FeedReader(cluster, clearance));
   let faulting = true;
   const going = () => faulting && !trial.aborted;
-  const traffic = Promise.all([runClients(cluster, going), ...readers.map((one) => one.follow(going))]).catch(abort);
+  const traffic = Promise.all([
+    runClients(cluster, going),
+    readFresh(cluster, "renamed", going),
+    ...readers.map((one) => one.follow(going)),
+  ]).catch(abort);
   await runFaults(cluster, options.seconds).catch(abort);
   faulting = false;
   if (trial.aborted) return;

@@ -28,6 +28,8 @@ export default {
           PersonConnection: "../../core/read/search.js#PersonPage",
           LineageEvent: "../../core/read/lineage.js#LineageEvent",
           Realm: "../../core/registry/registry.js#Realm",
+          BondKind: "../../core/registry/registry.js#BondKind",
+          OrgChange: "../../features/organisation/coming.js#OrgChange",
           Municipality: "../../core/registry/registry.js#Municipality",
           AccessRule: "../../features/access/rules.js#DescribedRule",
           AccessRulePayload: "../../features/access/rules.js#RulePayload",

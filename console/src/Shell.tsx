@@ -1,14 +1,17 @@
 // The frame around every page, and which page each address shows.
 import { type ReactElement, type ReactNode, useEffect, useRef } from "react";
-import { Link, Route, Switch, useLocation } from "wouter";
+import { Link, Redirect, Route, Switch, useLocation } from "wouter";
 import icon from "../icon.svg";
 import { personIdInAddress } from "./lib/address";
 import { currentCredential, signOut } from "./lib/credential";
 import { t } from "./lib/language";
+import { restoreScroll } from "./lib/place";
 import { type Need, useSession } from "./lib/session";
 import { settings } from "./lib/settings";
 import { Accounts } from "./pages/Accounts";
 import { Audit } from "./pages/Audit";
+import { Access } from "./pages/access/Access";
+import { OwnReview, useHasItems } from "./pages/access/OwnReview";
 import { Duplicates } from "./pages/duplicates/Duplicates";
 import { Home } from "./pages/Home";
 import { Invitations } from "./pages/Invitations";
@@ -19,6 +22,7 @@ import { People } from "./pages/People";
 import { PersonPage } from "./pages/person/PersonPage";
 import { Realms } from "./pages/Realms";
 import { Schedule } from "./pages/Schedule";
+import { Announcement } from "./ui/Announcement";
 import { Needs } from "./ui/Loaded";
 import { Page } from "./ui/parts";
 import { Toast } from "./ui/Toast";
@@ -32,6 +36,8 @@ const sections = (): Section[] => [
   ["/organisation", t("Organisation", "組織"), ["identity:read"], Organisation],
   ["/schedule", t("Changes to come", "予定"), ["identity:list"], Schedule],
   ["/accounts", t("Accounts", "アカウント"), ["identity:list"], Accounts],
+  ["/access", t("Access", "アクセス権"), ["identity:read"], Access],
+  ["/review", t("Your review", "あなたの棚卸し"), [], OwnReview],
   ["/invitations", t("Invitations", "招待"), ["identity:write"], Invitations],
   ["/realms", t("Realms", "村"), ["identity:read"], Realms],
   ["/keys", t("Keys", "キー"), ["operator"], Keys],
@@ -47,9 +53,11 @@ export function Shell({ languageSwitch }: { readonly languageSwitch: ReactNode }
     lastPath.current = path;
     // As after loading a page: the keyboard and a screen reader start at its top.
     main.current?.focus({ preventScroll: true });
-    scrollTo(0, 0);
+    return restoreScroll();
   }, [path, main, lastPath]);
-  const links = [["/", t("Home", "ホーム")] as const, ...sections().filter(([, , needs]) => may(...needs))];
+  const [hasScopes, hasItems] = [caller.scopes.length > 0, useHasItems()];
+  const open = sections().filter(([to, , needs]) => (to === "/review" ? hasItems : may(...needs)));
+  const links = hasScopes || !hasItems ? [["/", t("Home", "ホーム")] as const, ...open] : open;
   const isHere = (to: string): boolean => path === to || path.startsWith(`${to}/`);
 
   return (
@@ -79,7 +87,7 @@ export function Shell({ languageSwitch }: { readonly languageSwitch: ReactNode }
       </header>
       <main ref={main} tabIndex={-1}>
         <Switch>
-          <Route path="/" component={Home} />
+          <Route path="/">{hasScopes || !hasItems ? <Home /> : <Redirect to="/review" replace />}</Route>
           <Route path="/people/:id">{({ id }) => <PersonPage key={id} id={personIdInAddress()} />}</Route>
           {sections().map(([to, title, needs, Content]) => (
             <Route key={to} path={to}>
@@ -97,6 +105,7 @@ export function Shell({ languageSwitch }: { readonly languageSwitch: ReactNode }
           </Route>
         </Switch>
         <Toast />
+        <Announcement />
       </main>
     </div>
   );

@@ -69,5 +69,12 @@ async function takeCredential(): Promise<void> {
   if (credential) setCredential(credential);
 }
 
+// A link that is opened in this tab changes only the hash. Nothing of the earlier credential may stay on the screen.
+addEventListener("hashchange", () => {
+  if (!new URLSearchParams(location.hash.slice(1)).has("key")) return;
+  sessionStorage.clear();
+  location.reload();
+});
+
 const issuerFault = await takeCredential().catch((error: unknown) => error);
 createRoot(document.getElementById("root") as HTMLElement).render(<Console issuerFault={issuerFault} />);

@@ -1,7 +1,7 @@
 import { ApolloGateway, RemoteGraphQLDataSource } from "@apollo/gateway";
 import { startApolloServer } from "./apollo-server.js";
 
-/** The gateway has no key of its own: the hub answers each caller with that caller's scopes and clearance. */
+/** The gateway has no key of its own: each subgraph gets the caller's credential, and can ask the hub who that is. */
 class WithCallersCredential extends RemoteGraphQLDataSource {
   willSendRequest({ request, context }) {
     if (context.authorization) request.http.headers.set("authorization", context.authorization);
@@ -13,8 +13,7 @@ export function startApolloGateway(supergraphSdl, port = 0) {
   process.env.APOLLO_TELEMETRY_DISABLED = "true";
   const gateway = new ApolloGateway({
     supergraphSdl,
-    buildService: ({ name, url }) =>
-      new (name === "identity" ? WithCallersCredential : RemoteGraphQLDataSource)({ url }),
+    buildService: ({ url }) => new WithCallersCredential({ url }),
   });
   return startApolloServer({ gateway }, port);
 }

@@ -1,10 +1,11 @@
 // The hub, an orders subgraph and a gateway, in a home that is removed on exit. PORT sets the gateway's port.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { cp, mkdtemp, rm } from "node:fs/promises";
+import { cp, mkdtemp, rm, writeFile } from "node:fs/promises";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { startIssuer } from "../../dist/api/testing/issuer.js";
 import { unpackDatabase } from "../../dist/api/testing/prepared-database.js";
 import { buildServer } from "../../dist/index.js";
 import "../../tools/register.js";
@@ -54,6 +55,9 @@ async function start(port, onExit) {
     filter: (path) => !path.endsWith("broken.md"),
   });
   unpackDatabase(home);
+  const issuer = await startIssuer();
+  onExit(issuer.close);
+  await writeFile(join(home, "identity-hub.toml"), issuer.settings);
 
   // The hub sees these variables alone, so the demo cannot reach a real database or Notion.
   const key = `demo_${randomBytes(24).toString("hex")}`;
@@ -63,7 +67,8 @@ async function start(port, onExit) {
   onExit(hub.close);
   const hubUrl = `${await hub.listen()}/graphql`;
 
-  const orders = await startOrders(await seed(hubUrl, key));
+  const { rows, ordersKey } = await seed(hubUrl, key);
+  const orders = await startOrders(rows, { url: hubUrl, key: ordersKey });
   onExit(orders.close);
   const gateway = await startApolloGateway(
     await compose({ identity: new URL("/subgraph", hubUrl).href, orders: orders.url }),
@@ -72,14 +77,24 @@ async function start(port, onExit) {
   const consoleUrl = new URL("/console/", hubUrl).href;
   const playground = await startPlayground({ gatewayUrl: gateway.url, consoleUrl, port: Number(port) });
   onExit(playground.close);
-  return { home, key, hubUrl, consoleUrl, gatewayUrl: playground.url };
+  const tokenOf = (sub) => issuer.sign({ sub, identity_clearance: "internal" });
+  return { home, key, hubUrl, consoleUrl, gatewayUrl: playground.url, tokenOf };
 }
 
-async function introduce({ home, key, hubUrl, consoleUrl, gatewayUrl }) {
+async function introduce({ home, key, hubUrl, consoleUrl, gatewayUrl, tokenOf }) {
   const { customer } = (await request(gatewayUrl, { query: QUERY, key })).order;
   const { id, displayName, origins, bond, roles, lineage, orders } = customer.canonical;
   const { placedOn } = (await request(gatewayUrl, { query: '{ order(id: "1003") { placedOn } }', key })).order;
   const { order } = await request(gatewayUrl, { query: APPROVAL, variables: { day: placedOn }, key });
+  const approve = async (login) =>
+    request(gatewayUrl, { query: 'mutation { approveOrder(id: "1003") { id } }', key: await tokenOf(login) }).then(
+      () => "Approved.",
+      (error) => error.message,
+    );
+  const [refusal, approval] = [await approve("daisuke.ito"), await approve("mei")];
+  const byName = (
+    await request(gatewayUrl, { query: "{ ordersByName { orders { id customer { displayName } } } }", key })
+  ).ordersByName;
   console.log(`
 Order 1001 is stored under ${customer.id}, whose status is ${customer.status}.
 The gateway finds the person behind that id, and the orders under all of their ids:
@@ -95,6 +110,15 @@ Order 1003 was placed on ${placedOn} by ${order.customer.displayName}, who is no
 
   Department  ${order.department.thatDay} on that day, ${order.department.today} today
   Approver    ${order.customer.approver.displayName}, their manager today
+
+Each signs in with their own token, and tries to approve it:
+
+  Her former manager  ${refusal}
+  Her manager         ${approval}
+
+The orders store no name, and the hub sorts them by it:
+
+  ${byName.orders.map(({ id, customer }) => `${id} ${customer.displayName}`).join(", ")}
 
 Console     ${consoleUrl}#key=${key}
 Gateway     ${gatewayUrl}#key=${key}

@@ -6,9 +6,8 @@ export async function startHiveGateway(supergraph, port = 0, more = {}) {
   const gateway = createGatewayRuntime({
     supergraph,
     propagateHeaders: {
-      // The gateway has no key of its own: the hub answers each caller with that caller's scopes and clearance.
-      fromClientToSubgraphs: ({ request, subgraphName }) =>
-        subgraphName === "identity" ? { authorization: request.headers.get("authorization") } : {},
+      // The gateway has no key of its own: each subgraph gets the caller's credential, and can ask the hub who that is.
+      fromClientToSubgraphs: ({ request }) => ({ authorization: request.headers.get("authorization") }),
     },
     graphiql: false,
     landingPage: false,

@@ -1,7 +1,7 @@
 import { addCompany } from "./company.js";
 import { request } from "./request.js";
 
-/** Registers the demo's people and units in the hub, and gives the rows of the orders subgraph. */
+/** Registers the demo's people and units in the hub, and gives the rows and the key of the orders subgraph. */
 export async function seed(url, key) {
   async function mutate(name, input, selection = "") {
     const type = `${name[0].toUpperCase()}${name.slice(1)}Input`;
@@ -11,12 +11,20 @@ export async function seed(url, key) {
     return payload;
   }
   const { ids, units } = await addCompany(mutate);
+  for (const login of ["mei", "daisuke.ito"])
+    await mutate("addLink", { personId: ids[login], link: { provider: "oidc", externalId: login, verified: true } });
+  const { secret } = await mutate(
+    "createIdentityKey",
+    { name: "orders", scopes: ["identity:read"], clearance: "INTERNAL" },
+    "secret",
+  );
 
-  return [
+  const rows = [
     { id: "1001", item: "Green tea", customerId: ids["ruby-on-line"] },
     { id: "1002", item: "Support contract", customerId: ids.ruby },
     { id: "1003", item: "Keyboard", customerId: ids["hana.sato"], placedOn: "2025-03-14", departmentId: units.sales },
     // Kenji is in the wiki alone.
     { id: "1004", item: "Pager", customerId: "dir:0042" },
   ];
+  return { rows, ordersKey: secret };
 }

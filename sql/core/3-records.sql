@@ -185,3 +185,12 @@ begin
     jsonb_build_object('firstId', pair.first_id, 'secondId', pair.second_id), pair.second_id)]);
   return null;
 end $$;
+
+create or replace function identity.former_name_removed() returns trigger
+language plpgsql security definer set search_path = pg_catalog, pg_temp as $$
+begin
+  perform identity.lock_persons(array[new.principal_id]);
+  perform identity.append_events(array[
+    identity.event(new.principal_id, identity.inner_zone(new.zone, identity.person_zone(new.principal_id)), 'profile_change')]);
+  return null;
+end $$;

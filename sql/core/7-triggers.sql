@@ -19,6 +19,9 @@ create or replace trigger check_update before update on identity.identity_extern
 create or replace trigger check_write before insert or update on identity.service_binding
   for each row execute function identity.binding_writing();
 
+create or replace trigger record_removal after update of former_at on identity.person_name
+  for each row when (old.former_at is not null and new.former_at is null) execute function identity.former_name_removed();
+
 create or replace trigger record_insert after insert on identity.distinct_pair
   for each row execute function identity.pair_changed();
 create or replace trigger record_delete after delete on identity.distinct_pair

@@ -21,7 +21,6 @@ import { createHttpServer } from "./http/http-server.js";
 import { Metrics } from "./http/metrics.js";
 import { addRoutes } from "./http/routes.js";
 import type { HubServer, ServerOptions } from "./server-types.js";
-import { workerNumber } from "./workers.js";
 
 /** How long a stop waits for requests under way. */
 const DRAIN_MS = 10_000;
@@ -59,7 +58,6 @@ async function drain(server: FastifyInstance): Promise<void> {
 
 async function jobsOf(hub: App, scimTargets: readonly ScimTarget[]): Promise<Job[]> {
   const { refreshSeconds, directory } = hub.settings;
-  const isFirstWorker = (workerNumber ?? 1) === 1;
   const { follow, login_service: loginService } = hub.settings.keycloak;
   const keycloak = follow ? { admin: await openKeycloak(hub.settings), loginService } : undefined;
   const serving = {
@@ -67,11 +65,14 @@ async function jobsOf(hub: App, scimTargets: readonly ScimTarget[]): Promise<Job
     keycloak,
     refreshSeconds,
     deactivatesLeavers: directory.deactivate_leavers,
-    isFirstWorker,
   };
   const ofFeatures = await Promise.all(hub.features.map((feature) => feature.jobs?.(hub, serving) ?? []));
   const run = (): Promise<void> => announceServiceChanges(hub);
-  return [{ name: "service changes", everyMs: 60_000, beforeServing: true, run }, ...ofFeatures.flat()];
+  return [
+    { name: "service changes", everyMs: 60_000, beforeServing: true, run },
+    { name: "memory", everyMs: 1_000, run: async () => hub.memory?.sweep() },
+    ...ofFeatures.flat(),
+  ];
 }
 
 export async function assembleServer(options: ServerOptions): Promise<HubServer & { readonly hub: App }> {
@@ -81,7 +82,7 @@ export async function assembleServer(options: ServerOptions): Promise<HubServer 
   const shaped = shapeSubgraph(whole, settings.federation);
   const scimTargets = await openScimTargets(settings);
   const lock = await claimHome(settings);
-  const hub = await openHub(settings, log, { now: options.now }).catch((error) => {
+  const hub = await openHub(settings, log, { now: options.now, remembers: true }).catch((error) => {
     lock?.release();
     throw error;
   });

@@ -9,6 +9,7 @@ import type { Keycloak } from "./ports/keycloak.js";
 import type { ScimTarget } from "./ports/scim.js";
 import type { Reader } from "./read/reader.js";
 import type { Bind, PersonFilter } from "./read/search-filter.js";
+import type { Visible } from "./read/visibility.js";
 import type { Draft } from "./write/draft.js";
 import type { Command } from "./write/engine.js";
 
@@ -29,7 +30,6 @@ export interface Serving {
   readonly keycloak?: { readonly admin: Keycloak; readonly loginService: string | undefined } | undefined;
   readonly refreshSeconds: number;
   readonly deactivatesLeavers: boolean;
-  readonly isFirstWorker: boolean;
 }
 
 /**
@@ -49,6 +49,8 @@ export interface Feature {
   readonly namesFields?: Readonly<Record<string, readonly string[]>>;
   /** Its conditions on the row `canonical`, for the parts of a search's filter that are its own. */
   readonly filters?: (reader: Reader, filter: PersonFilter, bind: Bind) => string[];
+  /** For the picker: SQL for the `principal_id` of the records that its own texts find by the parameter `text`. */
+  readonly findsBy?: (visible: Visible, text: string) => string;
   /** The services whose accounts sign people in. Only an admin binds one, and a leaver's need only be suspended. */
   readonly signInServices?: readonly string[];
   /** Called in the change's transaction just before it is written, with the record that merges, leaves or is erased. */

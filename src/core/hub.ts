@@ -37,6 +37,8 @@ export interface Hub extends Storage {
 export interface Acting<Parts extends Storage = Hub> {
   readonly hub: Parts;
   readonly caller: Caller;
+  /** The write engine decides each command, and then writes nothing. */
+  readonly rehearses?: boolean;
   /** Gives a signal that fires when nobody waits for the answer any more. */
   readonly whenGone?: (() => AbortSignal) | undefined;
 }

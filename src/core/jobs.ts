@@ -29,7 +29,8 @@ export async function runRound({ database }: Hub, job: Job, stop: AbortSignal): 
 export async function startJobs(hub: Hub, jobs: readonly Job[]): Promise<() => Promise<unknown>> {
   const stopping = new AbortController();
   const loops: Promise<void>[] = [];
-  for (const job of jobs) {
+  // Those go first, so that no other job holds a lock that they need.
+  for (const job of jobs.toSorted((a, b) => Number(!a.beforeServing) - Number(!b.beforeServing))) {
     const signal = AbortSignal.any([stopping.signal]);
     let failures = 0;
     async function attempt(): Promise<void> {

@@ -46,6 +46,8 @@ export interface HubPerson extends RecordSummary, Names {
   readonly erasedAt: Instant | null;
   /** Only from a brief lookup. */
   readonly liveLinks?: readonly ExternalLink[];
+  /** Where a confined caller looked them up by a link. */
+  readonly foundByLocalLink?: boolean | undefined;
 }
 
 /** Someone known only to the directory. */

@@ -50,6 +50,7 @@ const CORE_TABLES = {
     personal: { columns: ["display_name", "name_reading", "spellings"], erasure: "delete" },
     other: "principal_id zone former_at realm_key",
   },
+  recent_change: { other: "transaction_id record_ids" },
   realm_feed: { other: "realm_key position" },
   service_change: { other: "change_id realm_key actor added removed last_created_at last_id done" },
   audit_entry: { other: "seq entry_id type at actor acting_user payload hash" },

@@ -13,14 +13,14 @@ export interface Table {
 export const RELATIONS = `(select c.*, format('%I.%I', nspname, relname) collate "C" as name
   from pg_class c join pg_namespace n on n.oid = relnamespace where nspname = any ($1)) relation`;
 
-/** The tables that hold the hub's data. A parent stands for its partitions. */
-export function listTables(sql: Sql): Promise<Table[]> {
+/** The tables that hold the hub's data. A parent stands for its partitions. What is in an unlogged one can be worked out again. */
+export function listTables(sql: Sql, withUnlogged = false): Promise<Table[]> {
   return sql.query(
     `select name,
        (select json_agg(json_build_object('name', quote_ident(attname), 'type', format_type(atttypid, atttypmod)) order by attname)
         from pg_attribute where attrelid = relation.oid and attnum > 0 and not attisdropped and attgenerated = '') as columns
-     from ${RELATIONS} where relkind in ('r', 'p') and not relispartition and name <> 'identity.migration' order by name`,
-    [SCHEMAS],
+     from ${RELATIONS} where relkind in ('r', 'p') and not relispartition and (relpersistence = 'p' or $2) and name <> 'identity.migration' order by name`,
+    [SCHEMAS, withUnlogged],
   );
 }
 

@@ -95,6 +95,8 @@ slow(
     expect(demo.stdout).toContain("1001 Green tea, 1002 Support contract");
     expect(demo.stdout).toContain("Department  Sales on that day, Field Sales today");
     expect(demo.stdout).toContain("Approver    Mei Tanaka");
+    expect(demo.stdout).toMatch(/former manager +Only the customer's manager.*\n +Her manager +Approved/);
+    expect(demo.stdout).toContain("1001 Ruby Lin, 1002 Ruby Lin, 1003 佐藤 花");
 
     const { data, errors } = JSON.parse(
       execSync(/^curl .*/m.exec(demo.stdout)[0], { env: { PATH: process.env.PATH } }),

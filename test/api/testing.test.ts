@@ -66,6 +66,31 @@ it("starts a hub with the people, wiki, settings and keys given, and leaves noth
   expect(readdirSync(scratch)).toEqual([]);
 });
 
+it("gives people roles, posts, attributes and tokens, with which a customer reads their own roles only", async () => {
+  const staff = { realmKey: "village-c", bondCode: "internal" };
+  const hub = await startTestHub({
+    people: {
+      boss: { ...staff, posts: [{ unit: "Sales", title: "Director", head: true }] },
+      seller: { ...staff, posts: [{ unit: "Sales/East" }], attributes: { cost_centre: "C1" } },
+      customer: { realmKey: "village-b", roles: ["customer-pm"], projectIds: ["alpha"] },
+      other: { realmKey: "village-b", roles: ["buyer"] },
+    },
+  });
+  onTestFinished(hub.close);
+  const seller = client(hub.url, await hub.createToken("seller", { scopes: ["identity:read"], clearance: "internal" }));
+  expect(await seller.ask('{ me { attribute(key: "cost_centre") manager { id } posts { unit { name } } } }')).toEqual({
+    attribute: "C1",
+    manager: { id: hub.ids.boss },
+    posts: [{ unit: { name: "East" } }],
+  });
+  expect(await client(hub.url, await hub.createToken("customer")).ask("{ me { roles projectIds } }")).toEqual({
+    roles: ["customer-pm"],
+    projectIds: ["alpha"],
+  });
+  const reader = client(hub.url, await hub.createToken("customer", { scopes: ["identity:read"] }));
+  expect(await reader.person(hub.ids.other, "roles")).toEqual({ roles: [] });
+});
+
 async function expectRefusal(options, message) {
   await expect(startTestHub(options)).rejects.toThrow(message);
   expect(readdirSync(scratch)).toEqual([]);

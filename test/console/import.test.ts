@@ -24,7 +24,7 @@ describeInBrowser("the import page", () => {
     expect(await find("hr", "0001")).toBeNull();
     await page.getByRole("button", { name: "Import these changes" }).click();
     await page.getByText("The list is imported").waitFor();
-    expect(await row(page, "env:admin").innerText()).toMatch(/hr\s+env:admin\s+12\s/);
+    expect(await row(page, "env:admin").innerText()).toMatch(/hr\s+env:admin\s+staff\.csv\s+12\s/);
     await expectAccessible(page, "import-done");
 
     const key = await hub.key(["identity:provision"], "internal", { source: "hr", name: "clerk" });

@@ -54,7 +54,18 @@ describeInBrowser("a clerk's work in the console", () => {
         person: `/people/${known.personId}`,
         organisation: `/organisation?unit=${known.unitId}`,
       };
-      for (const name of ["people", "duplicates", "schedule", "accounts", "invitations", "realms", "keys", "audit"])
+      for (const name of [
+        "people",
+        "duplicates",
+        "schedule",
+        "accounts",
+        "access",
+        "review",
+        "invitations",
+        "realms",
+        "keys",
+        "audit",
+      ])
         views[name] = `/${name}`;
       Object.assign(views, { post: `${views.person}?do=post`, key: "/keys?do=create" });
       for (const [name, path] of Object.entries(views)) {
@@ -103,7 +114,7 @@ describeInBrowser("a clerk's work in the console", () => {
     await save(page, null, { "本社 › 営業部": true, Title: "Buyer", "First day": "2022-04-01" });
     await card(page, "Standing").getByRole("link", { name: "髙橋 健" }).waitFor();
     await save(page, "End", { "Last day": "2023-03-31" }, card(page, "Posts"));
-    await save(page, "Schedule a change", { When: "2099-04-01T09:00" });
+    await save(page, "Schedule a change", { When: "2099-04-01T09:00", Status: "Inactive" });
     const person = await hub.byLink("phone", "+819012345678", "id scheduledChanges { at }");
     expect(person.scheduledChanges).toEqual([{ at: "2099-04-01T00:00:00.000Z" }]);
     await card(page, "Changes to come").getByText("1 Apr 2099, 09:00").waitFor();

@@ -20,7 +20,7 @@ const hub = useHub();
 const definitions = [(await readDefinitions()).script];
 
 test("every column is declared, as personal data or not", async () => {
-  const stored = (await listTables(hub.owner.sql)).flatMap(({ name, columns }) =>
+  const stored = (await listTables(hub.owner.sql, true)).flatMap(({ name, columns }) =>
     columns.map((column) => `${name}.${column.name.replaceAll('"', "")}`),
   );
   const declared = Object.entries(declaredTables(FEATURES)).flatMap(([table, { personal, other }]) =>
@@ -46,6 +46,8 @@ test("the table of events has each type that the database writes, with its paylo
     "unit { id }",
   );
   await hub.mutate("assignOrgPost", { personId: id, unitId: unit.id, from: "2024-04-01", to: "2025-03-31" }, "changed");
+  await hub.mutate("assignOrgPost", { personId: id, unitId: unit.id }, "changed");
+  await hub.mutate("saveOrgUnit", { realmKey: "village-a", code: "1", name: "Counter" }, "changed");
   await hub.mutate("setPersonAttribute", { personId: id, key: "desk", value: "4" }, "changed");
   await hub.register({ realm: "village-c", links: [link("directory", "ann")] });
   for (const role of ["clerk", "lead"]) {

@@ -1,35 +1,12 @@
-import { spawn } from "node:child_process";
-import { once } from "node:events";
-import { rmSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { runCli } from "../support/cli.js";
 import { link } from "../support/client.js";
 import { makeHome, onServer } from "../support/home.js";
 import { startHub } from "../support/hub.js";
-import { findProgram, freePort, scratchFolder, unprivileged } from "../support/postgres.js";
-
-async function startPgBouncer(databaseUrl) {
-  const { hostname, port, pathname, username, password } = new URL(databaseUrl);
-  const [folder, ownPort] = [scratchFolder(), await freePort()];
-  const login = `user=${username}${password && ` password=${password}`}`;
-  writeFileSync(
-    join(folder, "pgbouncer.ini"),
-    `[databases]\nhub = host=${hostname} port=${port || 5432} dbname=${pathname.slice(1)} ${login}
-[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = ${ownPort}\nunix_socket_dir =\nauth_type = any
-pool_mode = transaction\ndefault_pool_size = 3\n`,
-  );
-  const child = spawn(findProgram("pgbouncer"), ["pgbouncer.ini"], { cwd: folder, ...unprivileged() });
-  onTestFinished(async () => {
-    child.kill("SIGKILL");
-    await once(child, "close");
-    rmSync(folder, { recursive: true });
-  });
-  let log = "";
-  child.stderr.on("data", (chunk) => (log += chunk));
-  await expect.poll(() => log).toContain("process up");
-  return `postgres://${username}@127.0.0.1:${ownPort}/hub`;
-}
+import { startPgBouncer } from "../support/pgbouncer.js";
+import { findProgram } from "../support/postgres.js";
 
 test.runIf(onServer && findProgram("pgbouncer"))("works behind PgBouncer in transaction mode", async () => {
   const place = await makeHome({ empty: true });

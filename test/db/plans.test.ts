@@ -43,8 +43,10 @@ test("lookups that were first run on an empty hub read no table whole, straight 
   const { nodes } = await hub.ask(`{ persons(first: ${ASKED}) { nodes { id } } }`);
   const spy = vi.spyOn(sql, "query");
   await readEverything(nodes.map(({ id }) => id));
-  // The queue of duplicates is reading all the new people in the background.
-  const lookups = spy.mock.calls.filter(([{ name }]) => name && !name.startsWith("duplicate-"));
+  // Jobs are reading all the new people in the background.
+  const lookups = spy.mock.calls.filter(
+    ([{ name }]) => name && !/^(duplicate-|access-behind|changes-since)/.test(name),
+  );
   spy.mockRestore();
   expect(new Set(lookups.map(([{ name }]) => name)).size).toBeGreaterThan(10);
 

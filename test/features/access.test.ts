@@ -178,7 +178,7 @@ describe("an exception", () => {
     await grant(own("forum"));
     await change("moveRealm", { personId: id, realmKey: "village-a" });
     expect([await hub.person(id, "servicesToGrant"), await shop.person(id, "access { service }")]).toEqual([
-      { servicesToGrant: [] },
+      { servicesToGrant: ["drupal", "line-bot"] },
       { access: [] },
     ]);
   });

@@ -21,7 +21,10 @@ const connect = async (place) =>
   (await openStorage(loadSettings(place.ownerEnv), pino({ level: "silent" }), { migrate: false })).database;
 const dataOf = async (database) =>
   (await dumpOf(database))
-    .replace(/^identity\.(migration |audit_entry .*,restore,).*\n/gm, "")
+    .replace(
+      /^identity\.(migration |access_(cursor|state|todo) |duplicate_|recent_change |audit_entry .*,restore,).*\n/gm,
+      "",
+    )
     .split("\n")
     .sort();
 const restoreText = async (database, text) => restore(operating(database), await openBackup([Buffer.from(text)]));

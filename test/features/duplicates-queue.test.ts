@@ -1,11 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import v8 from "node:v8";
 import fc from "fast-check";
-import { expect, it, onTestFinished, vi } from "vitest";
-import { withStrangers } from "../../src/features/duplicates/census.js";
-import { scoreOf } from "../../src/features/duplicates/evidence.js";
-import { Queue } from "../../src/features/duplicates/queue.js";
+import { expect, it } from "vitest";
+import { namesOf } from "../../src/features/duplicates/names.js";
+import { catchUp } from "../../src/features/duplicates/queue.js";
+import { keyOf } from "../../src/features/duplicates/subject.js";
 import { importFile } from "../../src/features/import/import.js";
 import { link } from "../support/client.js";
 import { useHub } from "../support/hub.js";
@@ -97,26 +96,42 @@ it("puts someone who is hired again above namesakes who are both at work", async
   expect((await pairOf(c, d)).score).toBeLessThan(0.5);
 });
 
-it("has the pairs and scores of a new queue after any history", async () => {
+const rowsOf = (table, columns, { id }) =>
+  hub.owner.sql.query(`select ${columns} from identity.duplicate_${table} where queue_id = $1 order by ${columns}`, [
+    id,
+  ]);
+
+it("has the pairs and counts of a new queue after any history", async () => {
+  // With so many, a change is followed by itself, and not by scoring everyone again.
+  await importing(
+    [
+      "id,name",
+      ...Array.from({ length: 400 }, (_, n) => `${n + 1},${String.fromCharCode(0x4e00 + n, 0x5e00 + n, 0x6e00 + n)}`),
+    ].join("\n"),
+    { source: "crowd", realm: "village-a", bond: "linked" },
+  );
   const numbers = fc.sample(fc.noBias(fc.nat(9_999)), { seed: 1, numRuns: 2_000 });
   const pick = (all) => all[numbers.pop() % all.length];
   const name = () => pick(["青山 空", "青山 空", "青山 空", "空 青山", "Nora Whitfield", "Nora Whitfeild", null]);
   const detail = () => link(pick(["birthdate", "postcode"]), pick(["19700101", "19700102", "20011224"]), false);
-  const sights = [
-    { clearance: "internal" },
-    { clearance: "external" },
-    { clearance: "external", realmKeys: ["village-a"] },
-  ];
-  const make = (sight) => new Queue(hub.inner.database.sql, sight, true);
-  async function contentsOf(queue) {
-    await queue.catchUp(() => 1_000_000);
-    const size = withStrangers(queue.census.records);
-    return [...queue.pairs].map(({ a, b, findings }) => [a.id, b.id, scoreOf(findings, size)].join()).sort();
+  const sights = [{ clearance: "internal" }, { clearance: "external", realmKeys: ["village-a"] }];
+  /** A sight with another `copy` has a queue of its own. */
+  async function contentsOf(sight, copy) {
+    const queue = await catchUp(hub.inner, { ...sight, seesDirectory: true, copy }, {});
+    const pairs = await rowsOf("pair", "ids, later_id, reasons", queue);
+    const contents = {
+      pairs,
+      counts: await rowsOf("count", "key, count", queue),
+      keys: await rowsOf("key", "key, principal_id", queue),
+    };
+    if (copy !== "kept")
+      await hub.owner.sql.query("update identity.duplicate_queue set sight = null where queue_id = $1", [queue.id]);
+    return contents;
   }
-  const [kept, ids] = [sights.map(make), []];
-  for (let round = 0; round < 8; round++) {
-    for (let n = 0; n < 4; n++) ids.push((await hub.register({ displayName: name(), links: [detail()] })).id);
-    for (let n = 0; n < 8; n++) {
+  const ids = [];
+  for (let round = 0; round < 6; round++) {
+    for (let n = 0; n < 7; n++) ids.push((await hub.register({ displayName: name(), links: [detail()] })).id);
+    for (let n = 0; n < 10; n++) {
       const [personId, pair] = [pick(ids), { firstId: pick(ids), secondId: pick(ids) }];
       await hub.mutate(
         ...pick([
@@ -131,17 +146,29 @@ it("has the pairs and scores of a new queue after any history", async () => {
         "changed",
       );
     }
-    for (const [n, queue] of kept.entries()) expect(await contentsOf(queue)).toEqual(await contentsOf(make(sights[n])));
+    for (const sight of sights) expect(await contentsOf(sight, "kept")).toEqual(await contentsOf(sight, round));
   }
-  for (const queue of kept) expect(queue.pairs.size).toBeGreaterThan(5);
+  for (const sight of sights) expect((await contentsOf(sight, "kept")).pairs.length).toBeGreaterThan(5);
+  // The job removes the queues that nobody can ask for.
+  await expect
+    .poll(() => hub.owner.sql.query("select from identity.duplicate_queue where sight is null"), { timeout: 60_000 })
+    .toEqual([]);
 });
 
-it("refuses a queue that the heap cannot hold, and answers once it can", async () => {
-  const key = await hub.key(["identity:merge", "identity:list"], "external", { realmKeys: ["village-b"] });
-  for (let n = 0; n < 3; n++) await hub.register({ realm: "village-b", displayName: "Ilse Brandvold" });
-  const heap = vi.spyOn(v8, "getHeapStatistics").mockReturnValue({ total_available_size: 6_000 });
-  onTestFinished(() => heap.mockRestore());
-  expect((await hub.gql(QUERY, {}, key)).errors).toMatchObject([{ extensions: { code: "LIMIT_EXCEEDED" } }]);
-  heap.mockRestore();
-  expect((await hub.gql(QUERY, {}, key)).data.duplicateCandidates.nodes.length).toBeGreaterThanOrEqual(3);
+it("keeps no digest of an erased person, even under someone whom they have just left", async () => {
+  const [kept, gone] = [
+    await hub.register({ displayName: "Ilse Brandvold" }),
+    await hub.register({ displayName: "Xaver Quirin" }),
+  ];
+  await hub.merge(kept.id, gone.id, { keepId: kept.id });
+  await listed({});
+  const digests = () =>
+    hub.owner.sql.query(
+      "select key from identity.duplicate_key where key = $1 union all select key from identity.duplicate_count where key = $1",
+      [keyOf("name", namesOf("Xaver Quirin", null, false)[0].written.plain)],
+    );
+  expect(await digests()).not.toEqual([]);
+  await hub.mutate("unmergePerson", { personId: gone.id });
+  await hub.mutate("erasePerson", { personId: gone.id });
+  expect(await digests()).toEqual([]);
 });

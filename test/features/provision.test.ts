@@ -563,18 +563,18 @@ describe("targets as their vendors describe them", () => {
 describe("later changes", () => {
   it("sends a new name and address once, and leaves an adopted user's own name until then", async () => {
     const user = remote.add({
-      userName: "hana",
+      userName: "hanae",
       displayName: "H. S.",
       emails: [{ value: "old@x.example", primary: true }, { value: "home@x.example" }],
     });
-    const id = await staff("hana", { displayName: "Hana Sato" });
+    const id = await staff("hanae", { displayName: "Hana Sato" });
     expect(await run({ adopt: "username" })).toMatchObject({ adopted: [{ personId: id }], conflicts: [] });
     expect((await run()).updated).toEqual([]);
     await change("updateProfile", { personId: id, displayName: "Hana Mori" });
     await change("addLink", { personId: id, link: link("email", `mori@${service}.example`) });
     expect(await run()).toMatchObject({ updated: [{ personId: id }], failures: [] });
     expect(remote.users.get(user.id)).toMatchObject({
-      userName: "hana",
+      userName: "hanae",
       name: { familyName: "Mori" },
       emails: [{ value: `mori@${service}.example`, primary: true }, { value: "home@x.example" }],
     });

@@ -119,7 +119,7 @@ describe("advice, when followed, gives the right result", () => {
     ["an unknown word", ["ID,Name,Status", "E1,Ole,Active", "E2,Nina,Alumna"], /Give (.*) or/],
     ["the order of a date", ["ID,Name,Last day", "E1,Ole,01/04/2027", "E2,Nina,01/02/2027"], /Give (--date-order dmy)/],
     ["a slash", ["ID,Name,Unit,Left", "E1,Ole,IT/IS,", "E2,Nina,Sales,1"], /Give (.*) for a name/],
-    ["no names", ["ID,Left", "E1,", "E2,1"], /If that is right, give (.*)/],
+    ["no names", ["ID,Left,Who", "E1,,Ole", "E2,1,Nina"], /If that is right, give (.*)/],
   ];
   test.each(cases)("for %s", async (_, lines, advice) => {
     const flags = optionsIn(`${advice.exec(await refusal(lines))[1]} `);

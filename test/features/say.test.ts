@@ -27,6 +27,14 @@ describe("several lists", () => {
     expect(await standing("crm", "C1")).toBe("Aoi Mori INACTIVE firm internal");
   });
 
+  test("a customer who was hired leaves when a complete staff list lacks them", async () => {
+    await load("crm", [HEAD, "C1,Aoi Mori,aoi@,"]);
+    await load("hr", [HEAD, "1,Aoi Mori,aoi@,", "2,Ren Abe,,"]);
+    expect(await load("hr", [HEAD, "1,Aoi Mori,aoi@,", "2,Ren Abe,,"])).toMatchObject({ unchanged: 2 });
+    expect(await load("hr", [HEAD, "2,Ren Abe,,"], { complete: true, passBrake: true })).toMatchObject({ missing: 1 });
+    expect(await standing("hr", 1)).toBe("Aoi Mori INACTIVE firm internal");
+  });
+
   test("a retiree comes back as a contractor", async () => {
     await load("hr", [HEAD, "1,Goro Abe,goro@,"]);
     await load("hr", [HEAD, "1,Goro Abe,goro@,1"]);

@@ -27,6 +27,15 @@ import {
 const fixture = (format, name) => brotliDecompressSync(readFileSync(`test/released/format-${format}/${name}.br`));
 const KINDS = onServer ? ["embedded", "server"] : ["embedded"];
 
+function withoutLogins(value) {
+  if (value === null || typeof value !== "object") return;
+  const logins = value.services
+    ?.filter?.(({ service }) => ["hr", "payroll", "idp"].includes(service))
+    .map(({ id }) => id);
+  if (value.servicesToRevoke) value.servicesToRevoke = value.servicesToRevoke.filter(({ id }) => !logins.includes(id));
+  Object.values(value).forEach(withoutLogins);
+}
+
 const OPEN = {
   embedded: (place, format) => pipeline([fixture(format, "embedded.tar")], extract({ cwd: place.home })),
   async server(place, format) {
@@ -42,6 +51,8 @@ describe.each([1, 2].flatMap((format) => KINDS.map((kind) => [format, kind])))("
   const { keys, code, retried, cursor, answers, keycloak, checkpoint, backup } = recorded;
   // The newest invitation is a revoked key's, and so has ended.
   if (format >= 2) answers.internal.data.invitations.nodes[0].usable = false;
+  // A source's login id is no account to revoke.
+  for (const { data } of Object.values(answers)) withoutLogins(data);
   const sinceFormat2 = it.runIf(format >= 2);
   const emptyHome = (more) => makeHome({ empty: true, samples: true, embedded: kind === "embedded", ...more });
   let [hub, receiver] = [null, null];

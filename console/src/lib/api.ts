@@ -1,8 +1,10 @@
 // Every request to the hub.
 import { keepPreviousData, QueryClient, type UseQueryResult, useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import type { TypedDocumentString } from "../generated/graphql";
 import { type Credential, currentCredential, setCredential } from "./credential";
 import { renew } from "./oidc";
+import { placeInHistory, rememberPlace } from "./place";
 
 /** An error of the hub's, by its code, or `UNREACHABLE`. */
 export class Fault extends Error {
@@ -49,7 +51,9 @@ export async function askWith<Result, Variables>(
   const { data, errors } = await fetch("/graphql", { method: "POST", headers, body, signal })
     .then((response) => response.json())
     .catch(() => Promise.reject(new Fault("UNREACHABLE")));
-  if (errors) throw new Fault(errors[0].extensions?.code, errors[0].message);
+  // Beside the data, an error with no path only says that fields were withheld from identity:names.
+  const error = errors?.find(({ path }: { path?: unknown }) => path || !data);
+  if (error) throw new Fault(error.extensions?.code, error.message);
   return data;
 }
 
@@ -123,6 +127,15 @@ export function usePages<Result, Variables, Node>(
     placeholderData: keep ? keepPreviousData : undefined,
     enabled,
   });
+  const [name, loaded] = [`${document} ${JSON.stringify(variables)}`, data?.pages.length ?? 0];
+  const isRestoring = hasNextPage && !error && loaded < placeInHistory(name);
+  useEffect(() => {
+    if (isRestoring && !isFetching) void fetchNextPage();
+  });
+  function more(): void {
+    rememberPlace(name, loaded + 1);
+    void fetchNextPage();
+  }
   const nodes = data?.pages.flatMap((page) => page?.nodes ?? []);
-  return { data: nodes, error, refetch, isFetching, more: hasNextPage ? () => void fetchNextPage() : null };
+  return { data: nodes, error, refetch, isFetching, more: hasNextPage ? more : null };
 }

@@ -1,5 +1,6 @@
-// Refusals and faults in the clerk's language. The hub's own message is English, and is shown as a detail.
+// Refusals and faults in the clerk's language. The hub's own message is English, and is added only where these words give no cause.
 import { Fault } from "./api";
+import { CAUSES } from "./causes";
 import { t, wordsFor } from "./language";
 
 /** By code, or by code and field. */
@@ -23,9 +24,25 @@ const textOf = wordsFor({
   UNAUTHENTICATED: ["This key is wrong, expired or revoked.", "このキーは誤っているか、期限切れまたは失効しています。"],
   FORBIDDEN: ["You are not allowed to do this.", "この操作を行う権限がありません。"],
   VERSION_CONFLICT: [
-    "Someone else changed this person in the meantime. Nothing was saved. Check, and save again.",
-    "この人の情報は他の人が先に変更しました。まだ保存されていません。内容を確認して、もう一度保存してください。",
+    "This has changed since you opened it. Check, and save again.",
+    "開いた後に内容が変更されています。確認して、もう一度保存してください。",
   ],
+  EARLIER_TRY: [
+    "Your earlier try may have been saved after all. Check before you save again.",
+    "先ほどの保存は完了している可能性があります。確認してから、必要ならもう一度保存してください。",
+  ],
+  UNFINISHED_DATE: [
+    "Give the whole date, with a year of four digits.",
+    "日付を最後まで入力してください（年は 4 桁）。",
+  ],
+  NOT_A_NUMBER: ["Give a whole number.", "整数を入力してください。"],
+  NOT_AN_ADDRESS: ["Give a whole address, starting with https://.", "https:// で始まるアドレスを入力してください。"],
+  NOT_A_PAIR: ["Write each as key=value.", "それぞれ「キー=値」の形で入力してください。"],
+  FILE_TOO_LARGE: [
+    "A list of over 700 KB needs the command “identity-hub services reconcile”.",
+    "700 KB を超える一覧には、コマンド「identity-hub services reconcile」を使ってください。",
+  ],
+  ADDRESS_HELD: ["Nobody was added. This address belongs to:", "登録していません。このアドレスは次の人のものです:"],
   NOT_FOUND: ["It does not exist, or you may not see it.", "存在しないか、閲覧する権限がありません。"],
   MISSING: ["Fill this in, or choose one.", "入力または選択してください。"],
   IDEMPOTENCY_MISMATCH: [
@@ -86,11 +103,22 @@ const textOf = wordsFor({
   MARKED_DISTINCT: ["These two were marked as different people.", "この二人は別人として記録されています。"],
 });
 
-export function faultText(error: Pick<Fault, "code" | "field"> | Error): string {
-  const { code = "", field } = error as Partial<Fault>;
+type Told = Pick<Fault, "code" | "field"> & { readonly message?: string };
+
+/** These codes have many causes. */
+const VAGUE = ["FORBIDDEN", "INVALID_INPUT", "BAD_USER_INPUT", "STATUS_CONFLICT", "LIMIT_EXCEEDED"];
+
+function wordsOf({ code, field, message }: Told): [text: string, isCause: boolean] {
+  const cause = CAUSES.find(([part]) => message?.includes(part));
+  if (cause) return [t(cause[1], cause[2]), true];
   const known = [`${code} ${field?.at(-1)}`, code].find((key) => textOf(key) !== key);
-  return known ? textOf(known) : t("Something went wrong. Try again.", "問題が発生しました。もう一度お試しください。");
+  return known
+    ? [textOf(known), !VAGUE.includes(known)]
+    : [t("Something went wrong. Try again.", "問題が発生しました。もう一度お試しください。"), false];
 }
+
+export const faultText = (fault: Told): string => wordsOf(fault)[0];
+export const isExplained = (fault: Told): boolean => wordsOf(fault)[1];
 
 export function asFault(error: unknown): Fault {
   return error instanceof Fault ? error : new Fault("", error instanceof Error ? error.message : "");

@@ -7,9 +7,9 @@ import { bondName } from "./words";
 export const CALLER = graphql(`query Caller { identityCaller { name scopes allows clearance realmKeys source } }`);
 
 export const REGISTRY = graphql(`query Registry {
-  realms { key name zone services maxBond { code } municipality { id name } }
-  bondKinds { code strength internalOnly }
-  municipalities { id name parent { id name } }
+  realms { key name zone version services maxBond { code } municipality { id name } }
+  bondKinds { code version strength internalOnly }
+  municipalities { id version name parent { id name } }
 }`);
 
 /** `operator` is an admin with internal clearance. */
@@ -24,8 +24,9 @@ export class Session {
     readonly registry: RegistryQuery = { realms: [], bondKinds: [], municipalities: [] },
   ) {}
 
-  /** Whether the credential has any of these. The hub decides: this only keeps the rest out of sight. */
+  /** Whether the credential has any of these, if any are named. The hub decides: this only keeps the rest out of sight. */
   readonly may = (...needs: readonly Need[]): boolean =>
+    needs.length === 0 ||
     needs.some((need) =>
       need === "operator"
         ? this.may("identity:admin") && this.caller.clearance === "INTERNAL"

@@ -33,5 +33,5 @@ export function endOf(day: string): string {
 
 /** An address may hold anything, and a date field holds years such as 0002 while one is typed. */
 export function dayOrNull(text: string): string | null {
-  return /^[12]\d{3}-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) ? text : null;
+  return /^(19|2\d)\d\d-\d\d-\d\d$/.test(text) && new Date(text).toJSON()?.startsWith(text) ? text : null;
 }

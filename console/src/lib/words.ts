@@ -1,5 +1,6 @@
 // The hub's codes in a clerk's words.
-import { t, wordsFor } from "./language";
+import { listOf, t, wordsFor } from "./language";
+import { showDay } from "./time";
 
 const statusWords = wordsFor({
   ACTIVE: ["Active", "有効"],
@@ -27,8 +28,8 @@ export const zoneName = wordsFor({ INTERNAL: ["Internal", "内部"], EXTERNAL: [
 
 export const zoneOptions = (): [string, string][] => ["EXTERNAL", "INTERNAL"].map((one) => [one, zoneName(one)]);
 
-export function nameOf(person: { readonly displayName?: string | null }): string {
-  return person.displayName ?? t("(no name)", "（名前なし）");
+export function nameOf(person: { readonly displayName?: string | null; readonly erasedAt?: string | null }): string {
+  return person.displayName ?? (person.erasedAt ? t("(erased)", "（消去済み）") : t("(no name)", "（名前なし）"));
 }
 
 export function postName({
@@ -64,3 +65,21 @@ export const warningText = wordsFor({
     "統合中に追加されたアカウントがあります。正しい人に付いているか確認してください。",
   ],
 });
+
+interface AccessException {
+  readonly granted: boolean;
+  readonly actor: string;
+  readonly until?: string | null;
+  readonly reason?: string | null;
+}
+
+export function exceptionText({ granted, actor, until, reason }: AccessException): string {
+  const who = granted ? t(`Granted by ${actor}`, `${actor} が付与`) : t(`Denied by ${actor}`, `${actor} が禁止`);
+  return listOf(
+    [
+      who,
+      until && t(`until ${showDay(until)}`, `${showDay(until)} まで`),
+      reason && t(`“${reason}”`, `「${reason}」`),
+    ].flatMap((part) => part || []),
+  );
+}

@@ -16,8 +16,8 @@ export const BINDERS: readonly Need[] = ["identity:write", "identity:bind"];
 export const BIND = graphql(
   `mutation Bind($input: BindServiceInput!) { result: bindService(input: $input) { ...Changed } }`,
 );
-const PENDING = graphql(`query Pending($realmKey: String, $cursor: String) {
-  persons(filter: { servicesPending: true, realmKey: $realmKey }, first: 25, after: $cursor) {
+const PENDING = graphql(`query Pending($realmKey: String, $status: PersonStatus, $cursor: String) {
+  persons(filter: { servicesPending: true, realmKey: $realmKey, status: $status }, first: 25, after: $cursor) {
     nodes { ...Named status version servicesToGrant servicesToRevoke { ...Account } } pageInfo { ...Next }
   }
 }`);
@@ -79,7 +79,12 @@ function Revoke({
 export function Accounts(): ReactElement {
   const { may, realmOptions } = useSession();
   const [realmKey, setRealm] = useParam("realm");
-  const pending = usePages(PENDING, { realmKey: realmKey || null }, ({ persons }) => persons);
+  const [left, setLeft] = useParam("left");
+  const pending = usePages(
+    PENDING,
+    { realmKey: realmKey || null, status: left ? "INACTIVE" : null },
+    ({ persons }) => persons,
+  );
   const binds = may(...BINDERS);
   return (
     <Page
@@ -89,13 +94,16 @@ export function Accounts(): ReactElement {
         "各サービスでアカウントを作成・停止してから、ここで記録してください。",
       )}
       actions={
-        <Field
-          name="realm"
-          label={t("Realm", "村")}
-          options={[["", t("Any", "すべて")], ...realmOptions]}
-          value={realmKey}
-          set={setRealm}
-        />
+        <>
+          <Field name="left" kind="check" label={t("Only leavers", "退職者のみ")} value={left} set={setLeft} />
+          <Field
+            name="realm"
+            label={t("Realm", "村")}
+            options={[["", t("Any", "すべて")], ...realmOptions]}
+            value={realmKey}
+            set={setRealm}
+          />
+        </>
       }
     >
       <div className="card">

@@ -2,8 +2,10 @@ import type { ReactElement, ReactNode } from "react";
 import { graphql } from "../generated";
 import { useParam, useSettled } from "../lib/address";
 import { useData, usePages } from "../lib/api";
-import { t, wordsFor } from "../lib/language";
+import { listOf, t, wordsFor } from "../lib/language";
+import { useSession } from "../lib/session";
 import { dayOrNull, endOf, instantOf, showTime } from "../lib/time";
+import { bondName } from "../lib/words";
 import { Field } from "../ui/Field";
 import { Loaded } from "../ui/Loaded";
 import { Notice, Page, PersonLink } from "../ui/parts";
@@ -12,7 +14,7 @@ import { Table } from "../ui/Table";
 const PEOPLE_NAMED = 3;
 
 const LOG = graphql(`query AuditLog($personId: ID, $actor: String, $from: DateTime, $to: DateTime, $cursor: String) {
-  identityAuditLog(personId: $personId, actor: $actor, from: $from, to: $to, after: $cursor) {
+  identityAuditLog(personId: $personId, actorText: $actor, from: $from, to: $to, after: $cursor) {
     nodes { id type at actor actingUser payload } pageInfo { ...Next }
   }
 }`);
@@ -29,6 +31,9 @@ const actName = wordsFor({
   backup: ["Took a backup", "バックアップを取得"],
   webhook_replay: ["Replayed a webhook", "Webhook を再送"],
   restore: ["Restored a backup", "バックアップから復元"],
+  reconcile: ["Reconciled a service's accounts", "アカウントを照合"],
+  account_claim: ["Gave a shared account an owner", "共有アカウントの責任者を設定"],
+  review_change: ["Closed a review", "棚卸しを終了"],
   export: ["Exported people", "人の一覧を出力"],
   disclosure: ["Disclosed a person's data", "保有データを開示"],
 });
@@ -38,6 +43,8 @@ const thingName = wordsFor({
   bond: ["a kind of bond", "絆の種類"],
   municipality: ["a municipality", "自治体"],
   invitation: ["an invitation", "招待"],
+  rule: ["an access rule", "アクセスルール"],
+  review: ["a review", "棚卸し"],
   source: ["a staff list's settings", "名簿の設定"],
 });
 const verbName = wordsFor({
@@ -66,8 +73,23 @@ function People({ ids }: { readonly ids: readonly string[] }): ReactElement {
 }
 
 function Details({ payload }: { readonly payload: Record<string, unknown> }): ReactNode {
+  const { realmName } = useSession();
   if (Array.isArray(payload.personIds)) return <People ids={payload.personIds} />;
-  const subject = payload.name ?? payload.key ?? payload.code ?? payload.source ?? t("Details", "詳細");
+  const invitation =
+    payload.invitationId &&
+    listOf([
+      String(payload.invitationId).slice(0, 8),
+      realmName(String(payload.realmKey)),
+      bondName(String(payload.bondCode)),
+    ]);
+  const subject =
+    invitation ??
+    payload.name ??
+    payload.key ??
+    payload.code ??
+    payload.source ??
+    payload.service ??
+    t("Details", "詳細");
   return (
     Object.keys(payload).length > 0 && (
       <details>
@@ -105,7 +127,7 @@ export function Audit(): ReactElement {
           name="actor"
           kind="search"
           label={t("By", "操作者")}
-          placeholder={t("A key's name, or a user's id", "キーの名前または利用者の ID")}
+          placeholder={t("Part of a key's name or a user's id", "キーの名前や利用者 ID の一部")}
           value={actor}
           set={setActor}
         />

@@ -24,6 +24,11 @@ const PAIRS = graphql(
 const PENDING = graphql(
   `query PendingCount($first: Int!) { persons(first: $first, filter: { servicesPending: true }) { nodes { id } } }`,
 );
+const AGAINST = graphql(`query AgainstCount($first: Int!) {
+  leavers: persons(first: $first, filter: { servicesPending: true, status: INACTIVE }) { nodes { id } }
+  overruled: persons(first: $first, filter: { overrulesSource: true }) { nodes { id } }
+}`);
+const AUDITED = graphql(`query AuditedCount { accessReviews { closedAt } accountReconciliations { unowned } }`);
 const FAILED = graphql(
   `query FailedCount($first: Int!) { scheduledPersonChanges(first: $first) { nodes { failure { code } } } }`,
 );
@@ -54,6 +59,9 @@ function Attention(): ReactElement {
     useData(PENDING, { first }),
     useData(FAILED, { first }),
   ];
+  const { may, caller } = useSession();
+  const audits = may("identity:audit") && caller.clearance === "INTERNAL";
+  const [against, audited] = [useData(AGAINST, { first }), useData(AUDITED, {}, { enabled: audits })];
   const failures = failed.data?.scheduledPersonChanges?.nodes.filter(({ failure }) => failure);
   return (
     <div className="tiles">
@@ -75,6 +83,34 @@ function Attention(): ReactElement {
         from={failed}
         count={failures?.length}
       />
+      <Tile
+        to="/accounts?left=on"
+        label={t("Leavers who still have an account", "アカウントが残っている退職者")}
+        from={against}
+        count={against.data?.leavers.nodes.length}
+      />
+      <Tile
+        to="/people?overruled=on"
+        label={t("People with a decision against a list", "名簿と異なる手動設定がある人")}
+        from={against}
+        count={against.data?.overruled.nodes.length}
+      />
+      {audits && (
+        <>
+          <Tile
+            to="/access"
+            label={t("Accounts that belong to nobody", "持ち主のいないアカウント")}
+            from={audited}
+            count={audited.data?.accountReconciliations?.reduce((sum, { unowned }) => sum + unowned, 0)}
+          />
+          <Tile
+            to="/access"
+            label={t("Open reviews", "実施中の棚卸し")}
+            from={audited}
+            count={audited.data?.accessReviews?.filter(({ closedAt }) => !closedAt).length}
+          />
+        </>
+      )}
     </div>
   );
 }

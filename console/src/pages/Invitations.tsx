@@ -2,7 +2,7 @@ import { QRCodeSVG } from "qrcode.react";
 import type { ReactElement } from "react";
 import { graphql } from "../generated";
 import type { InvitationsQuery } from "../generated/graphql";
-import { change, usePages } from "../lib/api";
+import { change, Fault, usePages } from "../lib/api";
 import { t } from "../lib/language";
 import { useSession } from "../lib/session";
 import { endOf, showTime } from "../lib/time";
@@ -27,6 +27,17 @@ function stateOf({ usable, revokedAt, uses, maxUses }: InvitationsQuery["invitat
   if (usable) return t("Usable", "利用可");
   if (revokedAt) return t("Revoked", "取り消し済み");
   return uses >= maxUses ? t("Used up", "使用済み") : t("Expired", "期限切れ");
+}
+
+function linker(address: string): (code: string) => string {
+  if (address === "") return (code) => code;
+  if (!/^https?:\/\//i.test(address) || !URL.canParse(address)) throw new Fault("NOT_AN_ADDRESS", "", ["address"]);
+  return (code) => {
+    const url = new URL(address);
+    if (address.endsWith("=") || (address.endsWith("/") && url.pathname !== "/")) return address + code;
+    url.searchParams.set("code", code);
+    return url.href;
+  };
 }
 
 function Invite(): ReactElement {
@@ -57,20 +68,21 @@ function Invite(): ReactElement {
         {
           name: "address",
           label: t("Address of your sign-up page", "登録ページのアドレス"),
-          placeholder: "https://example.jp/join?code=",
+          placeholder: "https://example.jp/join",
           hint: t(
-            "The QR code is this with the code after it, or else the code alone.",
-            "QR コードは、このアドレスの後ろにコードを付けたものです。空欄の場合はコードのみです。",
+            "The link is this with ?code= and the code, unless it ends in = or /. Without it, you get the code alone.",
+            "アドレスに ?code= とコードを付けます（末尾が = か / の場合はコードのみ付けます）。空欄の場合はコードのみです。",
           ),
         },
       ]}
       submit={async ({ maxUses, expiresAt, address, ...place }) => {
+        const linkTo = linker(address.trim());
         const { code } = await change(ISSUE, {
           ...place,
           maxUses: Number(maxUses),
           expiresAt: expiresAt ? endOf(expiresAt) : undefined,
         });
-        const text = address.trim() + code;
+        const text = linkTo(code ?? "");
         return {
           show: (
             <>
@@ -110,6 +122,7 @@ export function Invitations(): ReactElement {
               keyOf={({ id }) => id}
               empty={t("None has been made.", "招待はまだありません。")}
               columns={[
+                ["ID", ({ id }) => <code>{id.slice(0, 8)}</code>],
                 [t("Made", "発行日時"), ({ createdAt }) => showTime(createdAt)],
                 [t("Realm", "村"), ({ realmKey }) => realmName(realmKey)],
                 [t("Bond", "絆"), ({ bondCode }) => bondName(bondCode)],

@@ -7,14 +7,14 @@ import { type Option, useSession } from "../lib/session";
 import { endOf, showDay, showTime } from "../lib/time";
 import { zoneName, zoneOptions } from "../lib/words";
 import { Action } from "../ui/Action";
-import { chosenIn } from "../ui/Field";
+import { chosenIn, orNull, typedList } from "../ui/Field";
 import { Loaded } from "../ui/Loaded";
 import { Badge, Page } from "../ui/parts";
 import { Secret } from "../ui/Secret";
 import { Table } from "../ui/Table";
 
 const KEYS = graphql(
-  `query Keys { identityKeys { name scopes clearance realmKeys services source createdAt expiresAt revokedAt lastUsedOn } }`,
+  `query Keys { identityKeys { name scopes clearance realmKeys services source createdAt expiresAt revokedAt formerSecretUntil lastUsedOn } }`,
 );
 graphql(`fragment KeyResult on IdentityKeyPayload { secret userErrors { ...Refusal } }`);
 const CREATE = graphql(
@@ -47,7 +47,6 @@ function scopeOptions(): Option[] {
 
 const expiryField = () => ({ name: "expiresAt", kind: "date", label: t("Last day", "有効期限") }) as const;
 const shown = ({ secret }: { readonly secret?: string | null }) => ({ show: secret && <Secret text={secret} /> });
-const orNull = (list: string[]): string[] | null => (list.length > 0 ? list : null);
 
 function MakeKey(): ReactElement {
   const { realmOptions, services } = useSession();
@@ -96,7 +95,7 @@ function MakeKey(): ReactElement {
           scopes: chosenIn(scopes),
           clearance: clearance as Zone,
           realmKeys: orNull(chosenIn(realmKeys)),
-          services: orNull(services.split(/[\s,、，]+/).filter(Boolean)),
+          services: orNull(typedList(services)),
           source: source || null,
           expiresAt: expiresAt ? endOf(expiresAt) : null,
           logsReads: logsReads !== "",
@@ -106,7 +105,9 @@ function MakeKey(): ReactElement {
   );
 }
 
-function Changes({ name }: Pick<Key, "name">): ReactElement {
+const hasExpired = ({ expiresAt }: Key): boolean => expiresAt != null && new Date(expiresAt) <= new Date();
+
+function Changes({ of: { name, formerSecretUntil: until } }: { readonly of: Key }): ReactElement {
   const isOwn = useSession().caller.name === name;
   return (
     <>
@@ -117,6 +118,13 @@ function Changes({ name }: Pick<Key, "name">): ReactElement {
         title={t(`Rotate the key ${name}`, `キー ${name} を更新`)}
         verb={t("Rotate", "更新")}
         needs={["operator"]}
+        askAgain={() =>
+          until &&
+          t(
+            `The secret from before the last rotation still works until ${showTime(until)}. Rotating again stops it at once, and whatever still uses it.`,
+            `前回の更新より前のキーは ${showTime(until)} まで使えます。もう一度更新すると、そのキーはすぐに使えなくなります。`,
+          )
+        }
         fields={[{ ...expiryField(), hint: t("As it is, if left empty.", "空欄の場合は変更しません。") }]}
         submit={({ expiresAt }) => change(ROTATE, { name, expiresAt: expiresAt ? endOf(expiresAt) : null }).then(shown)}
       >
@@ -133,7 +141,7 @@ function Changes({ name }: Pick<Key, "name">): ReactElement {
         label={t("Revoke", "失効")}
         title={t(`Revoke the key ${name}`, `キー ${name} を失効`)}
         verb={t("Revoke", "失効")}
-        askAgain={
+        askAgain={() =>
           isOwn
             ? t(
                 "You are signed in with this key, and will be signed out.",
@@ -183,7 +191,15 @@ export function Keys(): ReactElement {
               keyOf={({ name, createdAt }) => name + createdAt}
               empty={t("None has been made.", "キーはまだありません。")}
               columns={[
-                [t("Name", "名前"), ({ name }) => name],
+                [
+                  t("Name", "名前"),
+                  (key) => (
+                    <>
+                      {key.name}{" "}
+                      {!key.revokedAt && hasExpired(key) && <Badge tone="bad">{t("Expired", "期限切れ")}</Badge>}
+                    </>
+                  ),
+                ],
                 [
                   t("Scopes", "スコープ"),
                   ({ scopes }) => listOf(scopes.map((scope) => scope.replace("identity:", ""))),
@@ -191,11 +207,7 @@ export function Keys(): ReactElement {
                 [t("Reach", "範囲"), limitsOf],
                 [t("Last used", "最終利用日"), ({ lastUsedOn }) => lastUsedOn && showDay(lastUsedOn)],
                 [t("Expires", "有効期限"), ({ expiresAt }) => expiresAt && showTime(expiresAt)],
-                [
-                  "",
-                  ({ name, revokedAt }) =>
-                    revokedAt ? <Badge>{t("Revoked", "失効済み")}</Badge> : <Changes name={name} />,
-                ],
+                ["", (key) => (key.revokedAt ? <Badge>{t("Revoked", "失効済み")}</Badge> : <Changes of={key} />)],
               ]}
             />
           )}

@@ -3,10 +3,10 @@ import { useLocation } from "wouter";
 import { graphql } from "../generated";
 import type { PeopleQuery, PersonStatus } from "../generated/graphql";
 import { personPath, useParam, useSettled } from "../lib/address";
-import { change, useData, usePages } from "../lib/api";
+import { ask, change, Fault, useData, usePages } from "../lib/api";
 import { t } from "../lib/language";
 import { type Option, useSession } from "../lib/session";
-import { bondName, postName, statusOptions } from "../lib/words";
+import { bondName, nameOf, postName, statusOptions } from "../lib/words";
 import { Action, reasonField } from "../ui/Action";
 import { Field } from "../ui/Field";
 import { Loaded, Needs } from "../ui/Loaded";
@@ -23,8 +23,11 @@ const FIND = graphql(`query FindPeople($text: String!, $first: Int!, $reads: Boo
   findPeople(text: $text, first: $first, includeInactive: true) { ...Listed ...Standing @include(if: $reads) }
 }`);
 const REGISTER = graphql(`mutation Register($input: RegisterPersonInput!) {
-  result: registerPerson(input: $input) { changed person { id } userErrors { ...Refusal } }
+  result: registerPerson(input: $input) { changed created person { ...Named } userErrors { ...Refusal } }
 }`);
+const HOLDER = graphql(
+  `query Holder($email: String!) { resolveByChannel(channel: "email", externalId: $email) { ...Named } }`,
+);
 
 type Row = Omit<PeopleQuery["persons"]["nodes"][number], "realm" | "bond"> &
   Partial<PeopleQuery["persons"]["nodes"][number]>;
@@ -74,17 +77,25 @@ export function AddPerson(): ReactElement {
         {
           name: "links",
           label: t("Email address", "メールアドレス"),
+          hint: t("Give it only if you know that it is theirs.", "本人のものと確認できた場合のみ入力してください。"),
+        },
+        {
+          name: "shared",
+          kind: "check",
+          label: t("Someone else uses this address too", "他の人と共用のアドレス"),
           hint: t(
-            "Give it only if you know that it is theirs. If someone has it already, their page opens.",
-            "本人のものと確認できた場合のみ入力してください。登録済みの場合はその人のページが開きます。",
+            "Nobody then signs in as this person with it.",
+            "このアドレスでは、この人としてサインインできません。",
           ),
         },
         { name: "realmKey", label: t("Realm", "村"), options: realmOptions },
         { name: "bondCode", label: t("Bond", "絆"), options: bondOptions },
         reasonField(),
       ]}
-      submit={async ({ links: email, realmKey, nameReading, ...rest }, idempotencyKey) => {
-        const links = email.trim() ? [{ provider: "email", externalId: email, verified: true }] : [];
+      submit={async ({ links: email, shared, realmKey, nameReading, ...rest }, idempotencyKey) => {
+        const links = email.trim() ? [{ provider: "email", externalId: email, verified: !shared }] : [];
+        const holder = links[0]?.verified && (await ask(HOLDER, { email })).resolveByChannel;
+        if (holder) throw new Fault("ADDRESS_HELD", nameOf(holder), ["links"], [holder.id]);
         const origin = { realmKey, issuer: "console" };
         const result = await change(REGISTER, {
           ...rest,
@@ -93,6 +104,8 @@ export function AddPerson(): ReactElement {
           origin,
           idempotencyKey,
         });
+        if (links[0]?.verified && !result.created && result.person)
+          throw new Fault("ADDRESS_HELD", nameOf(result.person), ["links"], [result.person.id]);
         go(personPath(result.person?.id ?? ""));
         return result;
       }}
@@ -108,13 +121,19 @@ export function People(): ReactElement {
   const [status, setStatus] = useParam("status");
   const [service, setService] = useParam("service");
   const [all, setAll] = useParam("all");
+  const [overruled, setOverruled] = useParam("overruled");
   const text = useSettled(typed).trim();
   const lists = may("identity:list");
   // The best matches come ranked, and include the directory's people. A filter needs the whole list.
-  const ranks = !lists || (text !== "" && !(realmKey || bondCode || status || service || all));
-  const given = Object.entries({ text, realmKey, bondCode, status: status as PersonStatus, service }).filter(
-    ([, value]) => value,
-  );
+  const ranks = !lists || (text !== "" && !(realmKey || bondCode || status || service || overruled || all));
+  const given = Object.entries({
+    text,
+    realmKey,
+    bondCode,
+    status: status as PersonStatus,
+    service,
+    overrulesSource: overruled !== "",
+  }).filter(([, value]) => value);
   const listed = usePages(PEOPLE, { filter: Object.fromEntries(given) }, ({ persons }) => persons, {
     enabled: !ranks,
     keep: true,
@@ -164,6 +183,13 @@ export function People(): ReactElement {
               options={anyOf(services.map((one) => [one, one]))}
               value={service}
               set={setService}
+            />
+            <Field
+              name="overruled"
+              kind="check"
+              label={t("Decided against a list", "名簿と異なる手動設定あり")}
+              value={overruled}
+              set={setOverruled}
             />
           </>
         )}

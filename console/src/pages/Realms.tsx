@@ -7,6 +7,7 @@ import { listOf, t } from "../lib/language";
 import { type Option, useSession } from "../lib/session";
 import { bondName, zoneName, zoneOptions } from "../lib/words";
 import { Action, type ActionProps } from "../ui/Action";
+import { typedList } from "../ui/Field";
 import { Needs } from "../ui/Loaded";
 import { Card, Page } from "../ui/parts";
 import { Table } from "../ui/Table";
@@ -41,10 +42,15 @@ function keyField<Name extends string>(name: Name) {
   return { name, label: t("Key", "キー"), required: true, hint };
 }
 
-/** Saving under a key that exists would change that row. */
-function newKey(field: string, typed: string, taken: readonly string[]): string {
-  if (taken.includes(typed.trim().toLowerCase())) throw new Fault("EXISTS", "", [field]);
-  return typed.trim();
+/** Saving under a key that exists would change that row, so a new one is saved only if there is none. */
+function save<Result>(
+  field: string,
+  version: string | null | undefined,
+  send: (ifVersion: string) => Promise<Result>,
+): Promise<Result> {
+  return send(version ?? "").catch((fault: Fault) =>
+    Promise.reject(!version && fault.code === "VERSION_CONFLICT" ? new Fault("EXISTS", "", [field]) : fault),
+  );
 }
 
 function EditRealm({ row }: Editing<"realms">): ReactElement {
@@ -85,26 +91,31 @@ function EditRealm({ row }: Editing<"realms">): ReactElement {
           initial: row?.maxBond.code,
         },
       ]}
-      submit={({ key, zone, services, ...rest }) =>
-        change(SAVE_REALM, {
-          ...rest,
-          key:
-            row?.key ??
-            newKey(
-              "key",
-              key,
-              registry.realms.map((one) => one.key),
-            ),
-          zone: zone as Zone,
-          services: services.split(/[\s,、，]+/).filter(Boolean),
-        })
+      version={row?.version}
+      conflict={() =>
+        row && (
+          <p>
+            {t("Now: ", "現在: ")}
+            {listOf([row.name, ...row.services, bondName(row.maxBond.code)])}
+          </p>
+        )
+      }
+      submit={({ key, zone, services, ...rest }, version) =>
+        save("key", version, (ifVersion) =>
+          change(SAVE_REALM, {
+            ...rest,
+            ifVersion,
+            key: row?.key ?? key.trim(),
+            zone: zone as Zone,
+            services: typedList(services),
+          }),
+        )
       }
     />
   );
 }
 
 function EditBond({ row }: Editing<"bondKinds">): ReactElement {
-  const { bondKinds } = useSession().registry;
   return (
     <Action
       {...button("bond", row?.code, t("Add a kind of bond", "絆の種類を追加"))}
@@ -120,18 +131,16 @@ function EditBond({ row }: Editing<"bondKinds">): ReactElement {
         },
         !row && { name: "internalOnly", kind: "check", label: t("Only in the internal zone", "内部ゾーンのみ") },
       ]}
-      submit={({ code, strength, internalOnly }) =>
-        change(SAVE_BOND, {
-          code:
-            row?.code ??
-            newKey(
-              "code",
-              code,
-              bondKinds.map((one) => one.code),
-            ),
-          strength: Number(strength),
-          internalOnly: row?.internalOnly ?? internalOnly !== "",
-        })
+      version={row?.version}
+      submit={({ code, strength, internalOnly }, version) =>
+        save("code", version, (ifVersion) =>
+          change(SAVE_BOND, {
+            ifVersion,
+            code: row?.code ?? code.trim(),
+            strength: Number(strength),
+            internalOnly: row?.internalOnly ?? internalOnly !== "",
+          }),
+        )
       }
     />
   );
@@ -153,18 +162,11 @@ function EditMunicipality({ row }: Editing<"municipalities">): ReactElement {
           initial: row?.parent?.id,
         },
       ]}
-      submit={({ id, name, parentId }) =>
-        change(SAVE_TOWN, {
-          id:
-            row?.id ??
-            newKey(
-              "id",
-              id,
-              municipalities.map((one) => one.id),
-            ),
-          name,
-          parentId: parentId || null,
-        })
+      version={row?.version}
+      submit={({ id, name, parentId }, version) =>
+        save("id", version, (ifVersion) =>
+          change(SAVE_TOWN, { ifVersion, id: row?.id ?? id.trim(), name, parentId: parentId || null }),
+        )
       }
     />
   );

@@ -21,17 +21,23 @@ const CANCEL = graphql(
 
 type Change = ChangeFragment & { readonly person?: NamedFragment | null };
 
-export function ChangeTable({ changes }: { readonly changes: readonly Change[] }): ReactElement {
+export function ChangeText({
+  change: { status, realmKey, bondCode, source, description },
+}: {
+  readonly change: Change;
+}): string {
   const { realmName } = useSession();
-  function describe({ status, realmKey, bondCode, source }: Change): string {
-    const parts = [
-      status && t(`Becomes ${statusName(status)}`, `「${statusName(status)}」になる`),
-      realmKey && t(`Moves to ${realmName(realmKey)}`, `${realmName(realmKey)} へ移動`),
-      bondCode && t(`Bond becomes ${bondName(bondCode)}`, `絆が「${bondName(bondCode)}」になる`),
-      source && t(`from the staff list ${source}`, `名簿 ${source} による変更`),
-    ];
-    return listOf(parts.flatMap((part) => part || []));
-  }
+  const parts = [
+    status && t(`Becomes ${statusName(status)}`, `「${statusName(status)}」になる`),
+    realmKey && t(`Moves to ${realmName(realmKey)}`, `${realmName(realmKey)} へ移動`),
+    bondCode && t(`Bond becomes ${bondName(bondCode)}`, `絆が「${bondName(bondCode)}」になる`),
+    !(status || realmKey || bondCode) && description,
+    source && t(`from the staff list ${source}`, `名簿 ${source} による変更`),
+  ];
+  return listOf(parts.flatMap((part) => part || []));
+}
+
+export function ChangeTable({ changes }: { readonly changes: readonly Change[] }): ReactElement {
   return (
     <Table
       rows={changes}
@@ -44,10 +50,10 @@ export function ChangeTable({ changes }: { readonly changes: readonly Change[] }
           t("Change", "内容"),
           (one) => (
             <>
-              {describe(one)}
+              <ChangeText change={one} />
               {one.failure && (
                 <div>
-                  <Badge tone="bad">{t("Failed", "失敗")}</Badge> {faultText({ code: one.failure.code })}
+                  <Badge tone="bad">{t("Failed", "失敗")}</Badge> {faultText({ ...one.failure, field: null })}
                 </div>
               )}
             </>
@@ -65,7 +71,9 @@ export function ChangeTable({ changes }: { readonly changes: readonly Change[] }
               fields={[reasonField()]}
               submit={({ reason }) => change(CANCEL, { id: one.id, reason: reason || null })}
             >
-              <p>{listOf([showTime(one.at), describe(one)])}</p>
+              <p>
+                {showTime(one.at)} · <ChangeText change={one} />
+              </p>
               {one.source && (
                 <p>
                   {t(

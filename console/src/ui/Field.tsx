@@ -1,5 +1,7 @@
 import { type ReactElement, type ReactNode, useId } from "react";
+import { faultText } from "../lib/faults";
 import type { Option } from "../lib/session";
+import { DateInput, UNFINISHED } from "./DateInput";
 
 export interface Control {
   readonly id: string;
@@ -19,16 +21,17 @@ export interface FieldSpec {
   readonly kind?: "text" | "search" | "password" | "date" | "datetime-local" | "number" | "check" | "checks";
   /** With no `kind`, these make it a select. With `text`, they are suggestions. */
   readonly options?: readonly Option[];
-  readonly control?: (control: Control) => ReactNode;
+  /** It also gets the values of its whole form. */
+  readonly control?: (control: Control, values: Readonly<Record<string, string>>) => ReactNode;
   readonly initial?: string | null;
   readonly required?: boolean;
   readonly hint?: string;
   readonly placeholder?: string;
-  readonly pattern?: string;
 }
 
 interface Props extends FieldSpec {
   readonly value: string;
+  readonly values?: Readonly<Record<string, string>>;
   readonly error?: ReactNode;
   set(value: string): void;
 }
@@ -37,23 +40,39 @@ export function chosenIn(value = ""): string[] {
   return value.split(",").filter(Boolean);
 }
 
+export function toggled(value: string, one: string): string {
+  const chosen = chosenIn(value);
+  return (chosen.includes(one) ? chosen.filter((other) => other !== one) : [...chosen, one]).join();
+}
+
+/** What is typed with commas between. A space is part of an item. */
+export function typedList(text: string): string[] {
+  return text
+    .split(/[,、，]/)
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
+export function orNull<Item>(list: Item[]): Item[] | null {
+  return list.length > 0 ? list : null;
+}
+
 function Checks({ options = [], value, set }: Props): ReactNode {
   const chosen = chosenIn(value);
-  const toggle = (one: string): string[] =>
-    chosen.includes(one) ? chosen.filter((other) => other !== one) : [...chosen, one];
   return options.map(([one, label]) => (
     <label key={one} className="check">
-      <input type="checkbox" checked={chosen.includes(one)} onChange={() => set(toggle(one).join())} />
+      <input type="checkbox" checked={chosen.includes(one)} onChange={() => set(toggled(value, one))} />
       {label}
     </label>
   ));
 }
 
 function controlFor(
-  { name, kind, options, control, required, placeholder, pattern }: Props,
+  { name, kind, options, control, required, placeholder, values = {} }: Props,
   { set, ...own }: Control,
 ): ReactNode {
-  if (control) return control({ ...own, set });
+  if (control) return control({ ...own, set }, values);
+  if (kind?.startsWith("date")) return <DateInput {...own} name={name} type={kind} required={required} set={set} />;
   const shared = { ...own, name, required, onChange: ({ target }: { target: { value: string } }) => set(target.value) };
   const choices = options?.map(([value, label]) => (
     <option key={value} value={value}>
@@ -64,7 +83,7 @@ function controlFor(
   const list = choices && `${own.id}-list`;
   return (
     <>
-      <input {...shared} type={kind} list={list} placeholder={placeholder} pattern={pattern} autoComplete="off" />
+      <input {...shared} type={kind} list={list} placeholder={placeholder} autoComplete="off" />
       {choices && <datalist id={list}>{choices}</datalist>}
     </>
   );
@@ -77,6 +96,9 @@ export function Field(props: Props): ReactElement {
   const notes = (
     <div id={`${id}-notes`}>
       {hint && <p className="hint">{hint}</p>}
+      {!error && value === UNFINISHED && kind?.startsWith("date") && (
+        <p className="error unfinished">{faultText({ code: "UNFINISHED_DATE" })}</p>
+      )}
       {error && (
         <div className="error" role="alert">
           {error}

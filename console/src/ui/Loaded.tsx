@@ -2,7 +2,7 @@
 import type { ReactElement, ReactNode } from "react";
 import { Link } from "wouter";
 import { personPath } from "../lib/address";
-import { asFault, faultText } from "../lib/faults";
+import { asFault, faultText, isExplained } from "../lib/faults";
 import { t } from "../lib/language";
 import { type Need, useSession } from "../lib/session";
 import { Notice } from "./parts";
@@ -12,18 +12,13 @@ export function FaultText({ error }: { readonly error: unknown }): ReactElement 
   return (
     <>
       {faultText(fault)}{" "}
-      {fault.code.endsWith("_TAKEN") &&
+      {/_(TAKEN|HELD)$/.test(fault.code) &&
         fault.personIds.map((id) => (
           <Link key={id} href={personPath(id)}>
-            {t("See who", "その人を見る")}
+            {fault.code === "ADDRESS_HELD" ? <bdi>{fault.message}</bdi> : t("See who", "その人を見る")}
           </Link>
         ))}
-      {fault.message && (
-        <details>
-          <summary>{t("Details", "詳細（英語）")}</summary>
-          <span lang="en">{fault.message}</span>
-        </details>
-      )}
+      {!isExplained(fault) && <span lang="en">{fault.message}</span>}
     </>
   );
 }

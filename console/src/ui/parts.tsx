@@ -81,7 +81,7 @@ export function Empty({ children }: { readonly children: ReactNode }): ReactElem
 export function PersonLink({
   person,
 }: {
-  readonly person?: { id: string; displayName?: string | null } | null;
+  readonly person?: { id: string; displayName?: string | null; erasedAt?: string | null } | null;
 }): ReactNode {
   return person ? (
     <Link href={personPath(person.id)}>

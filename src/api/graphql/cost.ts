@@ -35,10 +35,14 @@ const KEY_LISTS: Readonly<Record<string, string>> = {
 const DEFAULT_PAGE_SIZE = 100;
 /** A search or a mutation runs statements of its own, where a lookup joins a batch. */
 const SEARCH_COST = 20_000;
-/** A search for duplicates reads everyone. */
+/** A search for duplicates may have a queue to build. */
 const DEARER_SEARCHES: Readonly<Record<string, number>> = { duplicateCandidates: 350_000 };
 const MUTATION_COST = 4_000;
-const DEARER_FIELDS: Readonly<Record<string, number>> = { mergePreview: MUTATION_COST, asOf: 50 };
+const DEARER_FIELDS: Readonly<Record<string, number>> = {
+  mergePreview: MUTATION_COST,
+  personRefusals: 25 * MUTATION_COST,
+  asOf: 50,
+};
 /** Validation compares every two fields that share a name in the answer, with their arguments, and every two fragments. */
 const MAX_REPEATS = 100;
 const MAX_COMPARED_NODES = 200_000;

@@ -12,8 +12,7 @@ import {
 import { FEATURES } from "../../app.js";
 import { namesFields, readsNamesOnly, seesFuture } from "../../core/access/names-scope.js";
 import type { Person } from "../../core/model.js";
-import { personOfToken } from "../../core/read/lookup.js";
-import { perRequest } from "../../core/read/per-request.js";
+import { isOwnPerson } from "../../core/read/own-person.js";
 import { AccessDenied } from "../../kernel/errors.js";
 import { pageOf } from "../../kernel/paging.js";
 import type { Context } from "./context.js";
@@ -27,13 +26,6 @@ function emptyValue(type: GraphQLOutputType, field: string): unknown {
   if (type.ofType.name === "String") return "";
   if (type.ofType.name.endsWith("Connection")) return EMPTY_PAGE;
   throw new Error(`${field} has no empty value. Make it nullable, or open it to identity:names.`);
-}
-
-const tokensPerson = perRequest(async (reader, _: readonly "me"[]) => [await personOfToken(reader)]);
-
-/** A token with no scope reads its own person, so one with this scope does too. */
-async function isOwnPerson({ reader }: Context, person: Person): Promise<boolean> {
-  return (await tokensPerson(reader, "me"))?.canonicalId === person.canonicalId;
 }
 
 type Field = GraphQLField<unknown, Context>;
@@ -53,7 +45,8 @@ function close(typeName: string, field: Field): void {
   field.resolve = (source, args, context, info) => {
     if (!readsNamesOnly(context.caller)) return resolve(source, args, context, info);
     if (typeName !== "Person" || context.caller.subject === undefined) return withhold(context);
-    return isOwnPerson(context, source as Person)
+    // A token with no scope reads its own person, so one with this scope does too.
+    return isOwnPerson(context.reader, source as Person)
       .then((isOwn) => (isOwn ? resolve(source, args, context, info) : withhold(context)))
       .catch((error: unknown) => (error instanceof AccessDenied ? withhold(context) : Promise.reject(error)));
   };

@@ -38,6 +38,7 @@ const OPTIONS = z.strictObject({
   newPerson: many,
   samePerson: many,
   plan: one,
+  fileName: one,
 });
 
 /** The query string of `POST /hub/import`. */

@@ -12,6 +12,12 @@ export interface TestPerson {
   /** Verified unless they say otherwise. */
   readonly links?: readonly { readonly provider: string; readonly externalId: string; readonly verified?: boolean }[];
   readonly services?: readonly { readonly service: string; readonly serviceUid: string }[];
+  /** These two come from the directory, so the person gets a record there. */
+  readonly roles?: readonly string[];
+  readonly projectIds?: readonly string[];
+  /** The first is primary. A unit is made by its path, such as `Sales/East`, which is also its code. */
+  readonly posts?: readonly { readonly unit: string; readonly title?: string; readonly head?: boolean }[];
+  readonly attributes?: Readonly<Record<string, string>>;
 }
 
 export interface TestKey {
@@ -39,6 +45,8 @@ export interface TestHub<Label extends string = string> {
   /** Each person's id, by label. */
   readonly ids: Readonly<Record<Label, string>>;
   createKey(key: TestKey): Promise<string>;
+  /** A token that signs this person in. It has no scope and external clearance unless given. Not with an `[oidc]` of your own. */
+  createToken(label: Label, rights?: Partial<Pick<TestKey, "scopes" | "clearance">>): Promise<string>;
   /** Stops the hub and removes its data. */
   close(): Promise<void>;
 }

@@ -30,6 +30,7 @@ export interface KeyListing extends KeySpec {
   readonly logsReads: boolean;
   readonly createdAt: Instant;
   readonly revokedAt: Instant | null;
+  readonly formerSecretUntil: Instant | null;
   readonly lastUsedOn: string | null;
 }
 
@@ -151,7 +152,8 @@ export const createFirstKey = operation("operator", async (acting: Acting<Storag
 });
 
 export const listKeys = operation("operator", ({ hub }: Acting<Storage>) =>
-  hub.database.sql.query<KeyListing>(`select ${KEY_COLUMNS}, ${instant("created_at")} as "createdAt", ${instant("revoked_at")} as "revokedAt"
+  hub.database.sql.query<KeyListing>(`select ${KEY_COLUMNS}, ${instant("created_at")} as "createdAt", ${instant("revoked_at")} as "revokedAt",
+      case when former_until > now() and revoked_at is null then ${instant("former_until")} end as "formerSecretUntil"
     from identity.api_key order by created_at`),
 );
 

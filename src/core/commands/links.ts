@@ -117,12 +117,12 @@ export const addLink = operation(
 
 export const endLink = operation(
   "identity:write",
-  (acting: Acting, input: PersonInput & Omit<LinkInput, "verified">) => {
+  (acting: Acting, input: PersonInput & Omit<LinkInput, "verified"> & { readonly linkId?: string | null }) => {
     const handle = getHandle(input.provider, input.externalId, acting.hub.settings.phoneRegion, []);
     return writePerson(acting, input, (draft) => {
       checkProviders(draft, [handle]);
       const target = draft.get(input.personId, "personId");
-      const links = linksTo(target.person, handle);
+      const links = linksTo(target.person, handle).filter(({ id }) => id === (input.linkId?.toLowerCase() ?? id));
       // Not "nothing to do": after a slip of the finger, the link that was meant would go on letting someone in.
       if (links.length === 0) throw new Refusal("NOT_FOUND", "This person never had that link.", ["externalId"]);
       for (const link of links) if (isLiveForCaller(link)) letGo(draft, target.person, link);

@@ -5,8 +5,10 @@ import { batched, type Lookup } from "../../kernel/batching.js";
 import type { ChannelHandle } from "../../kernel/identifier.js";
 import type { Sight } from "../access/caller.js";
 import type { HubPerson } from "../model.js";
+import type { Recall } from "./memory.js";
 import { columnsOf, LINK_ORDER } from "./queries.js";
-import { claimsOf, linksOf, ofResident, PERSON_KEYS, personOf, rowsOf, shownName } from "./sql.js";
+import { personsByHandle, personsById } from "./shelves.js";
+import { claimsOf, linksOf, localLinkColumn, ofResident, PERSON_KEYS, personOf, rowsOf, shownName } from "./sql.js";
 import { type ForSight, isRealmInSight, perSight, type Visible } from "./visibility.js";
 
 /** What a caller will go on to ask of the people whom it looks up. */
@@ -18,7 +20,7 @@ export interface Wanted {
 
 type SharedFact = "canonicalId" | "canonicalStatus" | "displayName" | "nameReading" | "realmKey" | "bondCode";
 
-interface BriefRow extends Pick<HubPerson, SharedFact> {
+interface BriefRow extends Pick<HubPerson, SharedFact | "foundByLocalLink"> {
   readonly n: number;
   /** Null for the canonical record. */
   readonly id: string | null;
@@ -48,7 +50,9 @@ function statements(withLinks: boolean): Record<keyof BriefLookups, ForSight> {
   return {
     byLink: perSight(
       `brief-by-link:${withLinks}`,
-      (visible) => `select ${columns(visible, "null", originRealm(visible, "canonical"), withLinks)}
+      (
+        visible,
+      ) => `select ${columns(visible, "null", originRealm(visible, "canonical"), withLinks)} ${localLinkColumn(visible)}
         from ${claimsOf(visible, "link")}`,
     ),
     byIds: perSight(`brief-by-id:${withLinks}`, (visible) => {
@@ -75,6 +79,7 @@ function personOfRow(row: BriefRow): HubPerson {
     nameReading: row.nameReading,
     realmKey: row.realmKey,
     bondCode: row.bondCode,
+    foundByLocalLink: row.foundByLocalLink,
     liveLinks: row.links?.map((link) => ({
       provider: link[0],
       externalId: link[1],
@@ -84,18 +89,23 @@ function personOfRow(row: BriefRow): HubPerson {
   } as unknown as HubPerson;
 }
 
-export function briefLookups(sql: Sql, sight: Sight, withLinks: boolean): BriefLookups {
+export function briefLookups(sql: Sql, sight: Sight, recall: Recall, withLinks: boolean): BriefLookups {
+  const [handleShelf, idShelf] = [personsByHandle(), personsById()];
   const { byLink, byIds } = withLinks ? WITH_LINKS : WITHOUT_LINKS;
-  async function find(statement: ForSight, count: number, keys: readonly string[][]): Promise<(HubPerson | null)[]> {
+  async function find(
+    statement: ForSight,
+    count: number,
+    keys: readonly (readonly string[])[],
+  ): Promise<(HubPerson | null)[]> {
     const found = Array<HubPerson | null>(count).fill(null);
     for (const row of await sql.query<BriefRow>(...statement(sight, keys))) found[row.n - 1] = personOfRow(row);
     return found;
   }
   return {
-    byLink: batched((handles) => find(byLink, handles.length, columnsOf(handles))),
+    byLink: batched((handles) => recall(handleShelf, handles, (some) => find(byLink, some.length, columnsOf(some)))),
     byIds: batched(async (lists) => {
       const ids = ([] as string[]).concat(...lists);
-      const found = await find(byIds, ids.length, [ids]);
+      const found = await recall(idShelf, ids, (some) => find(byIds, some.length, [some]));
       return lists.map((list) => found.splice(0, list.length));
     }),
   };

@@ -6,6 +6,7 @@ import { DIRECTORY_PROVIDER, handleOf } from "../join.js";
 import { isActive, isLiveVerified, type Origin, type Person } from "../model.js";
 import type { DirectoryRecord } from "../ports/provider.js";
 import type { Realm } from "../registry/registry.js";
+import { isOwnPerson } from "./own-person.js";
 import type { Reader } from "./reader.js";
 
 export async function listingOf(reader: Reader, person: Person): Promise<DirectoryRecord | null> {
@@ -25,7 +26,10 @@ export async function sourceOf(reader: Reader, person: Person): Promise<string> 
 /** A record that says its person has left grants nothing, even where the hub still has them as active. */
 export async function grantsOf(reader: Reader, person: Person, kind: "roles" | "projectIds"): Promise<string[]> {
   if (!isActive(person)) return [];
-  const grants = [...new Set((await reader.listings(person)).flatMap((record) => (record.active ? record[kind] : [])))];
+  const isOwn = !reader.seesDirectory && (await isOwnPerson(reader, person));
+  const grants = [
+    ...new Set((await reader.listings(person, isOwn)).flatMap((record) => (record.active ? record[kind] : []))),
+  ];
   return grants.length > 0 && (await areGrantsWithheld(reader, person)) ? [] : grants;
 }
 

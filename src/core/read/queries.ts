@@ -9,6 +9,7 @@ import {
   allNamesOf,
   claimsOf,
   linksOf,
+  localLinkColumn,
   ownedBy,
   PERSON_KEYS,
   personColumns,
@@ -42,7 +43,8 @@ const BY_ID = perSight(
 
 const BY_LINK = perSight(
   "person-by-link",
-  (visible) => `select key.n::int, ${personColumns("canonical", visible)} from ${claimsOf(visible, "link")}`,
+  (visible) =>
+    `select key.n::int, ${personColumns("canonical", visible)} ${localLinkColumn(visible)} from ${claimsOf(visible, "link")}`,
 );
 
 const BY_ACCOUNT = perSight(
@@ -76,7 +78,7 @@ const LINKS = perSight(
 
 const BY_LINK_WITH_LINKS = perSight(
   "person-and-links-by-link",
-  (visible) => `select key.n::int, ${personColumns("canonical", visible)}, held.links
+  (visible) => `select key.n::int, ${personColumns("canonical", visible)}, held.links ${localLinkColumn(visible)}
     from ${claimsOf(visible, "link")}, lateral (
       select json_agg(link) as links from (select ${LINK_COLUMNS} from ${linksOf(visible, "record.canonical_id")} order by ${LINK_ORDER}) link
     ) held`,

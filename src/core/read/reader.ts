@@ -92,10 +92,10 @@ export class Reader {
     return this.logged(read, person, person);
   }
 
-  /** The directory records that describe this person. */
-  listings(person: Person): Promise<readonly DirectoryRecord[]> {
+  /** The directory records that describe this person. `isOwn` says that they are the caller, who may read them anyway. */
+  listings(person: Person, isOwn = false): Promise<readonly DirectoryRecord[]> {
     if (person.listing) return Promise.resolve([person.listing]);
-    if (!this.seesDirectory) return Promise.resolve([]);
+    if (!this.seesDirectory && !isOwn) return Promise.resolve([]);
     return this.once("listings", person.canonicalId, async (id) => {
       return (await this.join(this.hub.directory.forEnrolled()).ofPerson(id)).records;
     });

@@ -31,6 +31,7 @@ export interface PersonFilter {
   readonly ids?: readonly string[] | null;
   // The features test these.
   readonly servicesPending?: boolean | null;
+  readonly overrulesSource?: boolean | null;
   readonly unitId?: string | null;
   readonly attribute?: { readonly key: string; readonly value: string } | null;
 }

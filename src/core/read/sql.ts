@@ -108,10 +108,15 @@ export function claimsOf(visible: Visible, kind: "link" | "account"): string {
   const asked = `l.external_id = key.id and l.provider = key.namespace and l.ended_at is null and ${isVerified(visible, "l")}`;
   const claim =
     kind === "link" && visible.realms
-      ? `lateral (select principal_id from ${rowsOf(visible, "identity_external_link", "l", asked)}
+      ? `lateral (select principal_id, local_to from ${rowsOf(visible, "identity_external_link", "l", asked)}
           where ended_at is null order by local_to is not null, linked_at, link_id limit 1) claim`
       : rowsOf(visible, "claim", "claim", `digest = identity.claim_digest('${kind}', key.namespace, key.id)`);
   return `${HANDLE_KEYS}, ${claim}, ${personOf(visible, "claim.principal_id")}`;
+}
+
+/** One more column, if any, for a statement that finds people by links through `claimsOf`. */
+export function localLinkColumn({ realms }: Visible): string {
+  return realms ? `, claim.local_to is not null as "foundByLocalLink"` : "";
 }
 
 /** Every present and former name of a person, as JSON. It is for deciding who someone is, and never for an answer. */

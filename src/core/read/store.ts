@@ -7,11 +7,15 @@ import { loadRegistry, type Registry } from "../registry/registry.js";
 import { listSnapshots, type Moment, type Snapshot } from "./as-of.js";
 import { type BriefLookups, briefLookups } from "./brief.js";
 import { type LineageEvent, type LineageWindow, listLineage } from "./lineage.js";
+import { FORGETFUL, type Memory, type Recall, type Shelf } from "./memory.js";
 import * as queries from "./queries.js";
+import { listsByPerson, personsByHandle, personsById } from "./shelves.js";
 
 /** The hub's lookups for the callers who see the same, batched across requests. Lists go by canonical id. */
 export interface PersonStore {
   readonly sql: Sql;
+  /** For a feature's own batches. */
+  readonly recall: Recall;
   readonly byId: Lookup<string, HubPerson | null>;
   readonly byLink: Lookup<ChannelHandle, HubPerson | null>;
   readonly byLinkWithLinks: Lookup<ChannelHandle, queries.PersonWithLinks | null>;
@@ -32,26 +36,30 @@ export interface PersonStores extends Readonly<Record<Zone, PersonStore>> {
   readonly of: (sight: Sight) => PersonStore;
 }
 
-function createStore(sql: Sql, sight: Sight): PersonStore {
+function createStore(sql: Sql, sight: Sight, recall: Recall): PersonStore {
+  type Read<Key, Value> = (sql: Sql, sight: Sight, keys: readonly Key[]) => Promise<Value[]>;
+  const remembered = <Key, Value>(shelf: Shelf<Key, Value>, read: Read<Key, Value>): Lookup<Key, Value> =>
+    batched((keys) => recall(shelf, keys, (some) => read(sql, sight, some)));
   return {
     sql,
-    byId: batched((ids) => queries.findPersons(sql, sight, ids)),
-    byLink: batched((handles) => queries.resolveLinks(sql, sight, handles)),
-    byLinkWithLinks: batched((handles) => queries.resolveLinksWithLinks(sql, sight, handles)),
-    brief: briefLookups(sql, sight, false),
-    briefWithLinks: briefLookups(sql, sight, true),
-    byAccount: batched((accounts) => queries.resolveAccounts(sql, sight, accounts)),
+    recall,
+    byId: remembered(personsById(), queries.findPersons),
+    byLink: remembered(personsByHandle(), queries.resolveLinks),
+    byLinkWithLinks: remembered(personsByHandle<queries.PersonWithLinks>(), queries.resolveLinksWithLinks),
+    brief: briefLookups(sql, sight, recall, false),
+    briefWithLinks: briefLookups(sql, sight, recall, true),
+    byAccount: remembered(personsByHandle(), queries.resolveAccounts),
     holder: batched((handles) => queries.findHolders(sql, handles)),
-    records: batched((ids) => queries.listRecords(sql, sight, ids)),
-    links: batched((ids) => queries.listLinks(sql, sight, ids)),
-    bindings: batched((ids) => queries.listBindings(sql, sight, ids)),
+    records: remembered(listsByPerson(), queries.listRecords),
+    links: remembered(listsByPerson(), queries.listLinks),
+    bindings: remembered(listsByPerson(), queries.listBindings),
     lineage: batched((windows) => listLineage(sql, sight, windows)),
     asOf: batched((moments) => listSnapshots(sql, sight, moments)),
     registry: sharedRead(() => loadRegistry(sql, sight)),
   };
 }
 
-export function createStores(sql: Sql): PersonStores {
-  const of = oncePerSight((sight) => createStore(sql, sight));
+export function createStores(sql: Sql, memory: Memory | null = null): PersonStores {
+  const of = oncePerSight((sight) => createStore(sql, sight, memory?.forOneSight() ?? FORGETFUL));
   return { internal: of({ clearance: "internal" }), external: of({ clearance: "external" }), of };
 }

@@ -18,6 +18,7 @@ import {
   type Municipality,
   type Realm,
   type Registry,
+  versionOfEntry,
 } from "./registry.js";
 
 export interface Saved<Row> {
@@ -25,13 +26,18 @@ export interface Saved<Row> {
   readonly changed: boolean;
 }
 
-export interface MunicipalityInput {
+interface Expecting {
+  /** The empty text means that the entry must not exist yet. */
+  readonly ifVersion?: string | null;
+}
+
+export interface MunicipalityInput extends Expecting {
   readonly id: string;
   readonly name?: string | null;
   readonly parentId?: string | null;
 }
 
-export interface RealmInput {
+export interface RealmInput extends Expecting {
   readonly key: string;
   readonly name?: string | null;
   readonly zone?: Zone | null;
@@ -40,7 +46,7 @@ export interface RealmInput {
   readonly maxBondCode?: string | null;
 }
 
-export interface BondKindInput {
+export interface BondKindInput extends Expecting {
   readonly code: string;
   readonly strength?: number | null;
   readonly internalOnly?: boolean | null;
@@ -69,6 +75,7 @@ async function save<Row extends object>(
   acting: Acting,
   entity: EntitySchema<Row>,
   [keyField, key]: readonly [string, string],
+  { ifVersion }: Expecting,
   decide: (stored: Row | null, registry: Registry) => Row,
 ): Promise<Saved<Row>> {
   if (!KEY.test(key)) {
@@ -80,6 +87,11 @@ async function save<Row extends object>(
     await sql.query("select pg_advisory_xact_lock(hashtext('identity.registry'))");
     const stored = await em.findOne(entity, { [keyField]: key } as FilterQuery<Row>);
     const row = decide(stored, await loadRegistry(sql, acting.caller));
+    if (ifVersion != null && ifVersion !== (stored ? versionOfEntry(stored) : "")) {
+      const message =
+        ifVersion === "" ? "That key is in use already." : "The entry has changed since that version. Read it again.";
+      throw new Refusal("VERSION_CONFLICT", message, ["ifVersion"]);
+    }
     const same = ([field, value]: [string, unknown]): boolean =>
       JSON.stringify(value) === JSON.stringify(stored?.[field as keyof typeof stored]);
     const changed = !Object.entries(row).every(same);
@@ -92,7 +104,7 @@ async function save<Row extends object>(
 export const saveMunicipality = operation(
   "identity:admin",
   (acting: Acting, input: MunicipalityInput): Promise<Saved<Municipality>> =>
-    save(acting, MunicipalityEntity, ["id", input.id], (stored, registry) => {
+    save(acting, MunicipalityEntity, ["id", input.id], input, (stored, registry) => {
       const parentId = input.parentId === undefined ? (stored?.parentId ?? null) : input.parentId;
       for (let id = parentId; id !== null; id = getMunicipality(registry, id, ["parentId"]).parentId) {
         if (id === input.id)
@@ -141,7 +153,9 @@ export async function announceServiceChanges({ database }: Storage): Promise<voi
 export const saveRealm = operation(
   "identity:admin",
   async (acting: Acting, input: RealmInput): Promise<Saved<Realm>> => {
-    const saved = await save(acting, RealmEntity, ["key", input.key], (...state) => realmFrom(acting, input, ...state));
+    const saved = await save(acting, RealmEntity, ["key", input.key], input, (...state) =>
+      realmFrom(acting, input, ...state),
+    );
     await announceServiceChanges(acting.hub);
     return saved;
   },
@@ -150,7 +164,7 @@ export const saveRealm = operation(
 export const saveBondKind = operation(
   "identity:admin",
   (acting: Acting, input: BondKindInput): Promise<Saved<BondKind>> =>
-    save(acting, BondKindEntity, ["code", input.code], (stored) => {
+    save(acting, BondKindEntity, ["code", input.code], input, (stored) => {
       if ((stored?.internalOnly || input.internalOnly) && !reaches(acting.caller.clearance, "internal")) {
         throw new Refusal("ZONE_CONFLICT", "An internal-only bond needs internal clearance.", ["code"]);
       }

@@ -1,4 +1,5 @@
 import { queryOne, type Sql } from "../../db/sql.js";
+import { digestOf } from "../../kernel/digest.js";
 import { Refusal } from "../../kernel/errors.js";
 import type { Sight } from "../access/caller.js";
 import type { Zone } from "../model.js";
@@ -50,6 +51,11 @@ const REGISTRY = perSight("registry", (visible) => `select ${registryColumns(vis
 
 export function loadRegistry(sql: Sql, sight: Sight): Promise<Registry> {
   return queryOne(sql, ...REGISTRY(sight));
+}
+
+/** Of a realm, a kind of bond or a municipality. */
+export function versionOfEntry(entry: object): string {
+  return digestOf(JSON.stringify(entry, Object.keys(entry).sort())).slice(0, 32);
 }
 
 export function getRealm(registry: Registry, key: string, field: readonly string[] | null = null): Realm {

@@ -236,5 +236,7 @@ export function write<Result, Facts = undefined>(acting: Acting, plan: Plan<Resu
   const { hub } = acting;
   const engine = engines.get(hub) ?? new Engine(hub);
   engines.set(hub, engine);
-  return hub.database.writes.admit(() => engine.run(acting, plan));
+  const dry = (command: Command<Result, Facts>): Command<Result, Facts> => ({ ...command, dryRun: true });
+  const rehearsal = (): Plan<Result, Facts> => (typeof plan === "function" ? (sql) => plan(sql).then(dry) : dry(plan));
+  return hub.database.writes.admit(() => engine.run(acting, acting.rehearses ? rehearsal() : plan));
 }

@@ -65,6 +65,8 @@ const LOAD = perSight(
           from ${ownedBy(EVERYTHING, PERSON, "identity_hub", "r")} order by created_at, r.principal_id`)} as records,
         ${list(`select link_id as id, l.principal_id as "personId", provider, external_id as "externalId", clearance,
             ${isVerified(visible, "l")} as verified, local_to is not null as local, local_to as "localTo",
+            case when clearance <> 'internal' then array(select realm_key from ${rowsOf(EVERYTHING, "belonging", "own", "(own.principal_id, own.item_id) = (l.principal_id, l.link_id)")}
+              where until is null and own.zone = 'external') end as "vouchedBy",
             ended_at as "endedAt", ${sightColumns(visible, "l", "link_id")}
           from ${ownedBy(EVERYTHING, PERSON, "identity_external_link", "l")} order by ${LINK_ORDER}`)} as links,
         ${list(`select binding_id as id, b.principal_id as "personId", service, service_uid as "serviceUid", status, b.zone, status_via as "statusVia",

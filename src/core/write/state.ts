@@ -34,6 +34,8 @@ export interface LinkState extends Omit<ExternalLink, "linkedAt">, Confinement {
   readonly externalId: string;
   /** The realms of a local link's writer. None for an address that its writer verified, but that someone else holds. */
   readonly localTo: readonly string[] | null;
+  /** Of a stored link that an external or confined caller wrote: the realms that vouch for it now. */
+  readonly vouchedBy?: readonly string[] | null;
   readonly visible: boolean;
 }
 

@@ -1,7 +1,7 @@
 // What a reviewer sees and decides. They need only to sign in.
 import { denial, operation } from "../../core/access/gate.js";
 import { actAs } from "../../core/access/writer.js";
-import { personOfToken } from "../../core/read/lookup.js";
+import { personOfToken } from "../../core/read/own-person.js";
 import type { Reader } from "../../core/read/reader.js";
 import { writeIn } from "../../core/write/engine.js";
 import type { Sql } from "../../db/sql.js";

@@ -44,16 +44,33 @@ const STORE = {
     set (realm_key, services, pending, added, removed) = (excluded.realm_key, excluded.services, excluded.pending, excluded.added, excluded.removed)`,
 };
 
-/** In a transaction. `ruled` are services whose last rule may just have gone. Only those whose row changes are locked. */
-export async function refresh(sql: Sql, recordIds: readonly string[], ruled: readonly string[] = []): Promise<void> {
+const LOCK = "select identity.lock_persons($1)";
+/** Whoever is busy is noted for later. */
+const TRY_LOCK = `with busy as (select id from unnest($1::uuid[]) id where not identity.try_lock_person(id)),
+    noted as (insert into identity.access_todo select id, service from busy, unnest($2::text[] || '{""}') service on conflict do nothing)
+  select id from busy`;
+
+/**
+ * In a transaction. `ruled` are services whose last rule may just have gone. Only those whose row changes are locked.
+ * Gives the number that it passed over, which it does only where it may not wait.
+ */
+export async function refresh(
+  sql: Sql,
+  recordIds: readonly string[],
+  ruled: readonly string[] = [],
+  waits = true,
+): Promise<number> {
+  const idsOf = async (...query: Parameters<Sql["query"]>): Promise<string[]> =>
+    (await sql.query<{ id: string }>(...query)).map(({ id }) => id);
+  let passedOver = 0;
   for (let start = 0; start < recordIds.length; start += AT_ONCE) {
-    const ids = (await sql.query<{ id: string }>(DIFFERING, [recordIds.slice(start, start + AT_ONCE), ruled])).map(
-      ({ id }) => id,
-    );
+    const ids = await idsOf(DIFFERING, [recordIds.slice(start, start + AT_ONCE), ruled]);
     if (ids.length === 0) continue;
-    await sql.query("select identity.lock_persons($1)", [ids]);
-    await sql.query(STORE, [ids, ruled]);
+    const busy = new Set(waits ? await sql.query(LOCK, [ids]).then(() => []) : await idsOf(TRY_LOCK, [ids, ruled]));
+    await sql.query(STORE, [ids.filter((id) => !busy.has(id)), ruled]);
+    passedOver += busy.size;
   }
+  return passedOver;
 }
 
 const TODAYS_UNITS = `array(${unitsBelow("select jsonb_array_elements_text(rule.unit_ids)::uuid", "$1::date")} order by 1)`;
@@ -85,7 +102,10 @@ const IS_BEHIND = {
 const TAKE = `delete from identity.access_todo where principal_id = any (array(select principal_id from identity.access_todo order by 1 limit ${AT_ONCE}))
   returning principal_id as id, service`;
 
-/** Works off all that is behind, some people at a time. Writers that go on meanwhile do not keep it for ever. */
+/**
+ * Works off all that is behind, some people at a time. Writers that go on meanwhile do not keep it for ever.
+ * The job, which gives `stop`, waits for nobody.
+ */
 export async function catchUp(acting: Acting, stop?: AbortSignal): Promise<void> {
   const { database, clock } = acting.hub;
   if ((await database.sql.query(IS_BEHIND, [clock.today()])).length === 0) return;
@@ -96,13 +116,10 @@ export async function catchUp(acting: Acting, stop?: AbortSignal): Promise<void>
       await actAs(sql, acting);
       await followDay(sql, clock.today());
       const todo = await sql.query<Record<"id" | "service", string>>(TAKE);
-      const fromFeed = todo.length > 0 ? [] : await CURSOR.takeRecords(sql, 4 * AT_ONCE);
-      await refresh(
-        sql,
-        [...new Set([...todo.map(({ id }) => id), ...fromFeed])],
-        [...new Set(todo.map(({ service }) => service))],
-      );
-      return todo.length > 0 || fromFeed.length >= 4 * AT_ONCE;
+      const fromFeed = todo.length < AT_ONCE ? await CURSOR.takeRecords(sql, 4 * AT_ONCE) : [];
+      const ids = [...new Set([...todo.map(({ id }) => id), ...fromFeed])];
+      const passedOver = await refresh(sql, ids, [...new Set(todo.map(({ service }) => service))], stop === undefined);
+      return passedOver === 0 && (todo.length >= AT_ONCE || fromFeed.length >= 4 * AT_ONCE);
     }, []);
   }
 }

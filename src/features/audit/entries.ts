@@ -22,6 +22,8 @@ export interface AuditSearch extends PageRequest {
   readonly personId?: string | null;
   /** A key's name, a role, a token's subject or an acting user. */
   readonly actor?: string | null;
+  /** A part of one of those. */
+  readonly actorText?: string | null;
   readonly from?: Instant | null;
   readonly to?: Instant | null;
 }
@@ -34,6 +36,7 @@ const ENTRIES = `select entry_id as id, type, ${instant("at")} as at, ${subjectO
   from identity.audit_entry entry
   where ($1::text[] is null or payload -> 'personIds' ?| $1) and ($2::text[] is null or actor = any ($2) or acting_user = any ($2))
     and ($3::timestamptz is null or at >= $3) and ($4::timestamptz is null or at <= $4) and ($5::bigint is null or seq < $5)
+    and ($7::text is null or strpos(identity.text_key(concat(${subjectOf("actor")}, chr(10), ${subjectOf("acting_user")})), identity.text_key($7)) > 0)
   order by seq desc limit $6`;
 
 const RECORD_IDS = `select principal_id as value from identity.principal
@@ -63,6 +66,7 @@ export const listAuditEntries = operation(
         to,
         position?.[0],
         checkPageSize(search.first, "first") + 1,
+        optionalText(search.actorText, limits.identifierLength, ["actorText"])?.trim(),
       ];
       return forwardPage(await database.sql.query<AuditEntry>(ENTRIES, values, gone), search, (entry) => entry.id);
     }),

@@ -1,31 +1,29 @@
-// Who shares each key, and so how rare a name or a value is among the people whom a queue holds.
+// How rare a name or a value is among the people whom a queue holds.
+import type { Sql, Statement } from "../../db/sql.js";
 import type { Word } from "./names.js";
-import { type Key, keysOf, type Subject, spellingsIn } from "./subject.js";
+import { type Key, KINDS, keyOf, type Subject, spellingsIn } from "./subject.js";
 
 /** A few people say little about what is rare, so each total is taken to include this many strangers. */
 const STRANGERS = 1_000;
-const NOBODY: readonly Subject[] = [];
 
 export interface Count {
   count: number;
 }
 
-/** How a provider's values are spread over their holders. */
-class Spread {
-  holders = 0;
-  /** The values with one holder, and with two. */
-  singles = 0;
-  doubles = 0;
+/** How a provider's values are spread: each part adds up, over the values, what it gives for their number of holders. */
+const SPREAD = {
+  holders: (holders: number) => holders,
+  singles: (holders: number) => Number(holders === 1),
+  doubles: (holders: number) => Number(holders === 2),
   /** The pairs of holders who share a value. */
-  matches = 0;
+  matches: (holders: number) => (holders * (holders - 1)) / 2,
+};
 
-  /** Notes that a value's holders went from `others` to one more, or with -1 back. */
-  shift(others: number, step: 1 | -1): void {
-    this.holders += step;
-    this.matches += step * others;
-    this.singles += step * (Number(others === 0) - Number(others === 1));
-    this.doubles += step * (Number(others === 1) - Number(others === 2));
-  }
+/** What a person adds to the counts. `providers` are those of the first keys. */
+export interface Counted {
+  readonly keys: readonly Key[];
+  readonly providers: readonly string[];
+  readonly tallies: readonly Key[];
 }
 
 /** Totals move in steps of about a fifth, so that a registration elsewhere does not shift every score under a reader's cursor. */
@@ -39,82 +37,98 @@ export function withStrangers(total: number): number {
   return inSteps(total + STRANGERS);
 }
 
+export const RECORDS = keyOf("tally", "records");
+const wordKey = ({ script, loose }: Word): Key => keyOf("tally", `word ${script} ${loose}`);
+const scriptKey = ([first]: readonly Word[]): Key => keyOf("tally", `script ${first?.script}`);
+const spreadKey = (provider: string, part: string): Key => keyOf("tally", `${part} ${provider}`);
+
+export function talliesOf(subject: Subject): Key[] {
+  const names = spellingsIn(subject).flatMap(({ words }) => [scriptKey(words), ...words.map(wordKey)]);
+  return [...Array<Key>(subject.recordCount).fill(RECORDS), ...names];
+}
+
+const COUNTS: Statement = {
+  name: "duplicate-counts",
+  text: `select to_json(array(select coalesce((select count from identity.duplicate_count c where queue_id = $1 and c.key = asked.key), 0)
+    from unnest($2::bigint[]) asked (key))) as counts`,
+};
+
+/** A comparison asks for the counts that it needs. They are 0 until `load` has read them all at once. */
 export class Census {
-  records = 0;
-  /** How many names and readings are written in each script. */
-  readonly scripts: Readonly<Record<Word["script"], Count>> = {
-    alphabet: { count: 0 },
-    kana: { count: 0 },
-    other: { count: 0 },
-  };
-  /** Most keys have one holder, who then needs no array. An array stays the same one while the key is shared. */
-  private readonly holders = new Map<Key, Subject | Subject[]>();
-  private readonly words = {
-    alphabet: new Map<string, Count>(),
-    kana: new Map<string, Count>(),
-    other: new Map<string, Count>(),
-  };
-  private readonly spreads = new Map<string, Spread>();
+  private readonly counts = new Map<Key, Count>();
+  readonly records = this.of(RECORDS);
 
-  holdersOf(key: Key): readonly Subject[] {
-    const holders = this.holders.get(key) ?? NOBODY;
-    return "length" in holders ? holders : [holders];
+  holdersOf(kind: "name" | "value", text: string): Count {
+    return this.of(keyOf(kind, text));
   }
 
-  /** Like the holders of a shared key and a spread, it follows later changes. */
-  bearersOf({ script, loose }: Word): Count {
-    return this.words[script].get(loose) ?? { count: 0 };
+  bearersOf(word: Word): Count {
+    return this.of(wordKey(word));
   }
 
-  spreadOf(provider: string): Spread {
-    return this.spreads.get(provider) ?? new Spread();
+  /** The names and readings that are written in the script of these words. */
+  inScriptOf(words: readonly Word[]): Count {
+    return this.of(scriptKey(words));
   }
 
-  /** Each of these adds to `shared` the person's keys that someone else has too. */
-  add(subject: Subject, shared: Set<Key>): void {
-    keysOf(subject).forEach((key, place) => {
-      const others = this.holders.get(key);
-      this.countValue(subject, place, others ? this.holdersOf(key).length : 0, 1);
-      if (Array.isArray(others)) others.push(subject);
-      else this.holders.set(key, others ? [others, subject] : subject);
-      if (others) shared.add(key);
-    });
-    this.countNames(subject, 1);
+  spreadOf(provider: string, part: keyof typeof SPREAD): Count {
+    return this.of(spreadKey(provider, part));
   }
 
-  remove(subject: Subject, shared: Set<Key>): void {
-    keysOf(subject).forEach((key, place) => {
-      const holders = this.holders.get(key);
-      this.countValue(subject, place, this.holdersOf(key).length - 1, -1);
-      if (Array.isArray(holders)) {
-        holders.splice(holders.lastIndexOf(subject), 1);
-        shared.add(key);
-      }
-      if (!Array.isArray(holders) || holders.length === 0) this.holders.delete(key);
-    });
-    this.countNames(subject, -1);
+  async load(sql: Sql, queueId: number): Promise<void> {
+    const [row] = await sql.query<{ counts: number[] }>(COUNTS, [queueId, `{${[...this.counts.keys()]}}`]);
+    for (const [at, held] of [...this.counts.values()].entries()) held.count = row?.counts[at] ?? 0;
   }
 
-  /** A person's first keys are those of their values. */
-  private countValue({ values }: Subject, place: number, others: number, step: 1 | -1): void {
-    const provider = values[place]?.provider;
-    if (provider === undefined) return;
-    const spread = this.spreadOf(provider);
-    spread.shift(others, step);
-    if (spread.holders > 0) this.spreads.set(provider, spread);
-    else this.spreads.delete(provider);
+  private of(key: Key): Count {
+    const held = this.counts.get(key) ?? { count: 0 };
+    this.counts.set(key, held);
+    return held;
   }
+}
 
-  private countNames(subject: Subject, step: 1 | -1): void {
-    this.records += step * subject.recordCount;
-    for (const { words } of spellingsIn(subject)) {
-      this.scripts[words[0]?.script ?? "other"].count += step;
-      for (const word of words) {
-        const bearers = this.bearersOf(word);
-        bearers.count += step;
-        if (bearers.count > 0) this.words[word.script].set(word.loose, bearers);
-        else this.words[word.script].delete(word.loose);
-      }
+const SHIFT = `with shifted as (insert into identity.duplicate_count as own select $1, * from unnest($2::bigint[], $3::float8[])
+    on conflict (queue_id, key) do update set count = own.count + excluded.count returning key, count)
+  select coalesce(json_agg(json_build_array(key, count)), '[]') as counts from shifted where count = 0 or key % 4 = ${KINDS.value}`;
+
+/** Gives the new counts of the values. */
+async function shift(sql: Sql, queueId: number, steps: ReadonlyMap<Key, number>): Promise<[Key, number][]> {
+  const moved = [...steps].filter(([, step]) => step !== 0);
+  if (moved.length === 0) return [];
+  const columns = [0, 1].map((at) => `{${moved.map((pair) => pair[at])}}`);
+  const counts = (await sql.query<{ counts: [Key, number][] }>(SHIFT, [queueId, ...columns]))[0]?.counts ?? [];
+  const spent = counts.flatMap(([key, count]) => (count === 0 ? key : []));
+  if (spent.length > 0)
+    await sql.query("delete from identity.duplicate_count where queue_id = $1 and key = any ($2)", [queueId, spent]);
+  return counts;
+}
+
+export async function recount(
+  sql: Sql,
+  queueId: number,
+  gone: readonly Counted[],
+  come: readonly Counted[],
+): Promise<void> {
+  const [steps, spreads, providerOf] = [new Map<Key, number>(), new Map<Key, number>(), new Map<Key, string>()];
+  const add = (to: Map<Key, number>, key: Key, step: number): unknown => to.set(key, (to.get(key) ?? 0) + step);
+  for (const [people, step] of [
+    [gone, -1],
+    [come, 1],
+  ] as const) {
+    for (const { keys, providers, tallies } of people) {
+      for (const key of [...keys, ...tallies]) if (key % 4 !== KINDS.hint) add(steps, key, step);
+      for (const [at, provider] of providers.entries()) providerOf.set(keys[at] ?? 0, provider);
     }
   }
+  const counts = await shift(sql, queueId, steps);
+  for (const provider of new Set(providerOf.values())) {
+    const own = counts.filter(([key]) => providerOf.get(key) === provider);
+    for (const [part, of] of Object.entries(SPREAD))
+      add(
+        spreads,
+        spreadKey(provider, part),
+        own.reduce((sum, [key, count]) => sum + of(count) - of(count - (steps.get(key) ?? 0)), 0),
+      );
+  }
+  await shift(sql, queueId, spreads);
 }

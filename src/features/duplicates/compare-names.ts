@@ -48,18 +48,13 @@ function matchWords(a: Spelling, b: Spelling, census: Census): Match[] {
 /** A whole name in common. Its namesakes are those that its first and last words would have by chance, and any crowd. */
 function wholeName(reason: Reason, spelling: Spelling, matches: readonly Match[], census: Census): Finding {
   const [first, last] = [matches[0], matches.length > 1 ? matches.at(-1) : undefined];
-  const script = census.scripts[spelling.words[0]?.script ?? "other"];
-  const { loose } = spelling;
-  const shared = census.holdersOf(loose);
+  const [script, holders] = [census.inScriptOf(spelling.words), census.holdersOf("name", spelling.loose)];
   function factor(size: number): number {
     const byChance =
       first && last
         ? FEWEST_NAMESAKES + (othersBearing(first) * othersBearing(last)) / withStrangers(script.count)
         : UNSPACED_NAMESAKES + (first ? othersBearing(first) - 1 : 0);
-    return (
-      (WEIGHTS[reason] * size) /
-      Math.max(byChance, strangersAmong((shared.length > 1 ? shared : census.holdersOf(loose)).length))
-    );
+    return (WEIGHTS[reason] * size) / Math.max(byChance, strangersAmong(holders.count));
   }
   return { reason, points: ENOUGH_POINTS, factor };
 }

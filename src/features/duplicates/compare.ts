@@ -21,27 +21,29 @@ const COLLEAGUES = fixed("DIFFERENT_IDS_IN_ONE_SOURCE");
 const REHIRED = fixed("DIFFERENT_IDS_IN_ONE_SOURCE", 1);
 
 function sameValue({ provider, key }: Value, areDetails: boolean, census: Census): Finding {
-  const [spread, holders] = [census.spreadOf(provider), census.holdersOf(key)];
+  const [all, singles, doubles] = [
+    census.spreadOf(provider, "holders"),
+    census.spreadOf(provider, "singles"),
+    census.spreadOf(provider, "doubles"),
+  ];
+  const holders = census.holdersOf("value", key);
   const [m, fewest] = areDetails
     ? [WEIGHTS.SHARED_UNVERIFIED_IDENTIFIER, FEWEST_SHARING_A_DETAIL]
     : [SHARED_IDENTIFIER, 0];
   function factor(): number {
     // Good and Turing's estimate of how often a value that has been seen once comes again.
     const again =
-      (2 * (inSteps(spread.doubles) + 1)) /
-      (areDetails ? inSteps(spread.singles) + 100 : withStrangers(spread.singles));
-    return (
-      (m * withStrangers(spread.holders)) / (Math.max(Math.min(again, 1), fewest) + strangersAmong(holders.length))
-    );
+      (2 * (inSteps(doubles.count) + 1)) / (areDetails ? inSteps(singles.count) + 100 : withStrangers(singles.count));
+    return (m * withStrangers(all.count)) / (Math.max(Math.min(again, 1), fewest) + strangersAmong(holders.count));
   }
   return { reason: "SHARED_UNVERIFIED_IDENTIFIER", points: areDetails ? 1 : ENOUGH_POINTS, factor };
 }
 
 function similarValue(provider: string, length: number, census: Census): Finding {
-  const spread = census.spreadOf(provider);
+  const [all, matches] = [census.spreadOf(provider, "holders"), census.spreadOf(provider, "matches")];
   function factor(): number {
-    const holders = withStrangers(spread.holders);
-    const sameByChance = Math.max((2 * inSteps(spread.matches)) / holders, FEWEST_SHARING_A_DETAIL) / holders;
+    const holders = withStrangers(all.count);
+    const sameByChance = Math.max((2 * inSteps(matches.count)) / holders, FEWEST_SHARING_A_DETAIL) / holders;
     return WEIGHTS.SIMILAR_UNVERIFIED_IDENTIFIER / Math.min(sameByChance * SLIPS_PER_CHARACTER * length, 1);
   }
   return { reason: "SIMILAR_UNVERIFIED_IDENTIFIER", points: 1, factor };
@@ -103,5 +105,5 @@ export function compare(a: Subject, b: Subject, census: Census, ties: readonly F
   // One detail is enough where no other contradicts it: it may be an account's id, which the hub cannot tell.
   const has = (reason: Reason): boolean => findings.some((finding) => finding.reason === reason);
   const isUncontested = has("SHARED_UNVERIFIED_IDENTIFIER") && !has("DIFFERENT_UNVERIFIED_IDENTIFIER");
-  return points >= ENOUGH_POINTS || isUncontested ? findings.slice() : null;
+  return points >= ENOUGH_POINTS || isUncontested ? findings : null;
 }

@@ -29,7 +29,7 @@ export interface Finding {
   readonly reason: Reason;
   /** A pair is listed once its findings have 2 in all: a whole name or an identifier has 2, and a part or a detail 1. */
   readonly points: number;
-  /** As the census stands now, where `size` is its number of records. */
+  /** Once the census is loaded, where `size` is its number of records. */
   readonly factor: (size: number) => number;
 }
 

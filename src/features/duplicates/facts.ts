@@ -1,4 +1,4 @@
-// What a queue reads about a person: only what its callers may see.
+// What is compared of a person: only what its callers may see.
 import type { Sight } from "../../core/access/caller.js";
 import { linksOf, membersOf, ownedBy, personOf, rowsOf, shownName } from "../../core/read/sql.js";
 import { isFormerName } from "../../core/read/text-match.js";

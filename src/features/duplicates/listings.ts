@@ -11,6 +11,8 @@ import { rowsByKey } from "../../db/sql.js";
 import { type ChannelHandle, handleKey } from "../../kernel/identifier.js";
 import { dirId } from "../../kernel/person-id.js";
 import { ENOUGH_POINTS, type Finding, strangersAmong, WEIGHTS } from "./evidence.js";
+import { loadSubjects, type Proposal, type Queue } from "./pairs.js";
+import { LARGEST_FULL_GROUP } from "./proposals.js";
 import { type Subject, subjectOf } from "./subject.js";
 
 /** Those who hold handles of one record. */
@@ -88,20 +90,54 @@ function tie(reason: "SAME_DIRECTORY_RECORD" | "UNVERIFIED_DIRECTORY_HANDLE", ho
  * Ties the holders of each record's handles together, and to the record's own person where it is joined to nobody.
  * The directory changes outside the database, so these are not queued.
  */
-export async function findTies(reader: Reader, subjects: ReadonlyMap<string, Subject>): Promise<Tie[]> {
+export async function findTies(reader: Reader, queue: Queue): Promise<Tie[]> {
   if (!reader.seesDirectory) return [];
   const join = reader.join(reader.hub.directory.local);
-  async function tiesOf({ record, isStored, holdings }: Match): Promise<Tie[]> {
-    const isJoined = isStored || (await join.ofRecord(record)).joinedId !== null;
+  const held = (await findMatches(reader)).filter(({ holdings }) => holdings.length > 0);
+  const joined = await Promise.all(
+    held.map(async ({ record, isStored }) => isStored || (await join.ofRecord(record)).joinedId !== null),
+  );
+  const matches = held
+    .map((match, at) => ({ ...match, isJoined: joined[at] }))
+    .filter(({ holdings, isJoined }) => !isJoined || holdings.some(({ id }) => id !== holdings[0]?.id));
+  const subjects = await loadSubjects(
+    reader.store.sql,
+    queue,
+    matches.flatMap(({ holdings }) => holdings.map(({ id }) => id)),
+  );
+  return matches.flatMap(({ record, isJoined, holdings }) => {
     const own = isJoined ? [] : [listed(record)];
     const holdersOf = (some: readonly Holding[]): Subject[] => [
       ...own,
       ...new Set(some.flatMap(({ id }) => subjects.get(id) ?? [])),
     ];
     const [proven, all] = [holdersOf(holdings.filter((holding) => holding.verified)), holdersOf(holdings)];
-    const ties = [tie("SAME_DIRECTORY_RECORD", proven)];
-    return all.length > proven.length ? [...ties, tie("UNVERIFIED_DIRECTORY_HANDLE", all)] : ties;
-  }
-  const matches = (await findMatches(reader)).filter(({ holdings }) => holdings.some(({ id }) => subjects.has(id)));
-  return (await Promise.all(matches.map(tiesOf))).flat().filter(({ holders }) => holders.length > 1);
+    const ties = [
+      tie("SAME_DIRECTORY_RECORD", proven),
+      ...(all.length > proven.length ? [tie("UNVERIFIED_DIRECTORY_HANDLE", all)] : []),
+    ];
+    return ties.filter(({ holders }) => holders.length > 1);
+  });
 }
+
+/** The pairs within each tie, or only those of one person, by their two ids. In a crowd each meets only the next to arrive. */
+export function proposeTied(ties: readonly Tie[], personId?: string): Map<string, Proposal> {
+  const proposals = new Map<string, Proposal>();
+  for (const tie of ties) {
+    const holders = tie.holders.toSorted((a, b) => a.createdAt - b.createdAt);
+    const reach = personId || holders.length <= LARGEST_FULL_GROUP ? holders.length : 1;
+    for (const [at, one] of holders.entries()) {
+      for (const other of holders.slice(at + 1, at + 1 + reach)) {
+        if (personId && one.id !== personId && other.id !== personId) continue;
+        const name = pairName(one.id, other.id);
+        const shared = [...(proposals.get(name)?.[2] ?? []), tie];
+        // A record's unverified tie would count its verified one again.
+        const proven = shared.filter(({ reason }) => reason === "SAME_DIRECTORY_RECORD");
+        proposals.set(name, [one, other, proven.length > 0 ? proven : shared]);
+      }
+    }
+  }
+  return proposals;
+}
+
+export const pairName = (...ids: readonly string[]): string => ids.toSorted().join(" ");

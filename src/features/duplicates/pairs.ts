@@ -1,40 +1,56 @@
-// The pairs that a request chooses from: the queue's, with what the directory adds. Null stands for two who are no pair.
+// Scores pairs of people against a queue's census.
+import type { Sight } from "../../core/access/caller.js";
+import type { Sql } from "../../db/sql.js";
+import { forEachYielding } from "../../kernel/yield-to-event-loop.js";
+import { Census, withStrangers } from "./census.js";
 import { compare } from "./compare.js";
-import type { Tie } from "./listings.js";
-import { inOrder, proposeAmong } from "./proposals.js";
-import type { Pair, Queue } from "./queue.js";
-import { keysOf, type Subject } from "./subject.js";
+import { type Finding, type Reason, scoreOf } from "./evidence.js";
+import { loadFacts } from "./facts.js";
+import type { Position } from "./shortlist.js";
+import { type Subject, subjectOf } from "./subject.js";
 
-type TiesByHolder = ReadonlyMap<Subject, readonly Tie[]>;
-
-function byHolder(ties: readonly Tie[]): TiesByHolder {
-  const held = new Map<Subject, Tie[]>();
-  for (const tie of ties) for (const holder of tie.holders) held.set(holder, [...(held.get(holder) ?? []), tie]);
-  return held;
+/** The callers of one queue see the same, so no score rests on anything out of their sight. */
+export interface Queue {
+  readonly id: number;
+  readonly sight: Sight & { readonly seesDirectory: boolean };
 }
 
-function pairOf([a, b]: readonly [Subject, Subject], { census }: Queue, tied: TiesByHolder): Pair | null {
-  const shared = tied.get(a)?.filter((tie) => tied.get(b)?.includes(tie)) ?? [];
-  // A record's unverified tie would count its verified one again.
-  const proven = shared.filter((tie) => tie.reason === "SAME_DIRECTORY_RECORD");
-  const findings = compare(a, b, census, proven.length > 0 ? proven : shared);
-  return findings && { a, b, findings };
+export interface ScoredPair extends Position {
+  readonly ids: readonly [string, string];
+  readonly reasons: readonly Reason[];
+  /** Where the two live, as far as the caller may know. */
+  readonly realmKeys: readonly (string | null)[];
 }
 
-/** Some come more than once. */
-export function* allPairs(queue: Queue, ties: readonly Tie[]): Generator<Pair | null> {
-  const tied = byHolder(ties);
-  for (const { holders } of ties) for (const two of proposeAmong(holders)) yield pairOf(two, queue, tied);
-  for (const pair of queue.pairs) yield tied.has(pair.a) ? pairOf([pair.a, pair.b], queue, tied) : pair;
+export type Proposal = readonly [one: Subject | undefined, other: Subject | undefined, ties?: readonly Finding[]];
+
+export async function loadSubjects(sql: Sql, { sight }: Queue, ids: Iterable<string>): Promise<Map<string, Subject>> {
+  const asked = [...new Set(ids)];
+  const facts = asked.length > 0 ? await loadFacts(sql, sight, asked) : [];
+  return new Map(facts.map((one) => [one.id, subjectOf(one, sight.seesDirectory)]));
 }
 
-/** One person against everyone with whom they share anything, whole crowds included. */
-export function* pairsOf(id: string, queue: Queue, ties: readonly Tie[]): Generator<Pair | null> {
-  const tied = byHolder(ties);
-  const subject = queue.subjects.get(id) ?? [...tied.keys()].find((holder) => holder.id === id);
-  if (!subject) return;
-  const sharers = queue.subjects.has(id) ? keysOf(subject).flatMap((key) => queue.census.holdersOf(key)) : [];
-  for (const other of new Set([...sharers, ...(tied.get(subject) ?? []).flatMap((tie) => tie.holders)])) {
-    if (other !== subject) yield pairOf(inOrder(subject, other), queue, tied);
-  }
+/** Those that are worth listing, each with the id of its proposal's first person. */
+export async function scorePairs(
+  sql: Sql,
+  queue: Queue,
+  proposals: readonly Proposal[],
+): Promise<(ScoredPair & { readonly laterId: string })[]> {
+  const census = new Census();
+  const compared: { a: Subject; b: Subject; laterId: string; findings: Finding[] }[] = [];
+  await forEachYielding(proposals, ([one, other, ties]) => {
+    if (!one || !other) return;
+    const [a, b] = one.rank < other.rank ? [one, other] : [other, one];
+    const findings = compare(a, b, census, ties);
+    if (findings) compared.push({ a, b, laterId: one.id, findings });
+  });
+  if (compared.length > 0) await census.load(sql, queue.id);
+  return compared.map(({ a, b, laterId, findings }) => ({
+    laterId,
+    ids: [a.id, b.id],
+    ranks: [a.rank, b.rank],
+    realmKeys: [a.realmKey, b.realmKey],
+    score: scoreOf(findings, withStrangers(census.records.count)),
+    reasons: [...new Set(findings.map(({ reason }) => reason))],
+  }));
 }

@@ -1,123 +1,170 @@
-// The pairs among the people whom some callers may see, kept up as those people change.
-// It comes out the same whether it was built at once or has followed any history.
-import { setImmediate } from "node:timers/promises";
-import type { Sight } from "../../core/access/caller.js";
-import type { Sql } from "../../db/sql.js";
-import { Census } from "./census.js";
-import { changesSince, everyone, type Moment, seesMoreThan } from "./changes.js";
-import { compare } from "./compare.js";
-import type { Finding } from "./evidence.js";
-import { loadFacts } from "./facts.js";
-import { proposeAmong } from "./proposals.js";
-import { type Key, type Subject, subjectOf } from "./subject.js";
+// Keeps a queue up with the hub, in short transactions. Any number of processes may do so, each step under the queue's lock.
+import type { Hub } from "../../core/hub.js";
+import { changesSince, type Moment } from "../../core/read/changes.js";
+import { inRealms, visibleTo } from "../../core/read/visibility.js";
+import type { Sql, Statement } from "../../db/sql.js";
+import { RECORDS } from "./census.js";
+import { pairPeople, readPeople } from "./entries.js";
+import type { Queue } from "./pairs.js";
 
-export interface Pair {
-  readonly a: Subject;
-  readonly b: Subject;
-  readonly findings: readonly Finding[];
+interface State extends Queue {
+  readonly seen: Moment | null;
+  readonly readAfter: string | null;
+  readonly pairAfter: string | null;
+  readonly lacksPairs: boolean;
+  readonly drift: number;
+  readonly records: number;
+  readonly hasTodo: boolean;
+  readonly wasAskedLately: boolean;
 }
 
-interface QueuedPair extends Pair {
-  /** How many keys bring the two together. */
-  proposals: number;
+const [START, END] = ["00000000-0000-0000-0000-000000000000", "ffffffff-ffff-ffff-ffff-ffffffffffff"];
+/** Beyond this, everyone is read again. */
+const MOST_CHANGES = 200_000;
+/** Scores rest on counts, which move. All are worked out again once a twentieth of the people have changed, or at once among so few. */
+const ALWAYS_EXACT = 300;
+/** The queue must not fall further behind than changes are remembered, even while none is about people. */
+const MOST_TRANSACTIONS_BEHIND = 20_000;
+
+const STATE = `select queue_id as id, sight, seen, read_after as "readAfter", pair_after as "pairAfter", lacks_pairs as "lacksPairs", drift,
+    coalesce((select count from identity.duplicate_count c where c.queue_id = queue.queue_id and key = ${RECORDS}), 0) as records,
+    exists (select from identity.duplicate_todo todo where todo.queue_id = queue.queue_id) as "hasTodo",
+    asked_at > now() - interval '1 hour' as "wasAskedLately"
+  from identity.duplicate_queue queue where sight = $1`;
+const LOOK: Statement = { name: "duplicate-queue", text: STATE };
+/** Its tables grow quickly, so the planner's statistics say little. */
+const BY_INDEX =
+  "set local enable_seqscan = off; set local enable_bitmapscan = off; set local jit = off; set local synchronous_commit = off";
+const MAKE = `insert into identity.duplicate_queue (queue_id, sight) select coalesce(max(queue_id), 0) + 1, $1 from identity.duplicate_queue
+  on conflict do nothing`;
+
+const mustWait = (state: State): boolean => state.hasTodo || state.readAfter !== null || state.lacksPairs;
+
+/** Runs `work` under the queue's lock. A queue that is not there is made. */
+function locked<Result>(
+  { database }: Hub,
+  sight: Queue["sight"],
+  work: (sql: Sql, state: State) => Promise<Result>,
+): Promise<Result> {
+  return database.writes.transaction(
+    async ({ sql }) => {
+      await sql.query(BY_INDEX);
+      const values = [JSON.stringify(sight)];
+      while ((await sql.query("select from identity.duplicate_queue where sight = $1 for update", values)).length === 0)
+        await sql.query(MAKE, values);
+      return work(sql, (await sql.query<State>(STATE, values))[0] as State);
+    },
+    ["duplicates"],
+  );
 }
 
-/** Few enough that a statement holds up nobody on the embedded database for long. */
-const PERSONS_PER_STATEMENT = 1_000;
-const LONGEST_TURN_MS = 10;
+function update(sql: Sql, { id }: State, columns: string, ...values: unknown[]): Promise<unknown> {
+  return sql.query(`update identity.duplicate_queue set ${columns} where queue_id = $1`, [id, ...values]);
+}
 
-export class Queue {
-  readonly census = new Census();
-  readonly subjects = new Map<string, Subject>();
-  readonly pairs = new Set<QueuedPair>();
-  private readonly byKey = new Map<Key, QueuedPair[]>();
-  private readonly byFirst = new Map<Subject, QueuedPair[]>();
-  /** The keys whose holders have changed since their pairs were found. */
-  private readonly unsettled = new Set<Key>();
-  private seen: Moment | null = null;
+async function takeInChanges(sql: Sql, state: State): Promise<void> {
+  const { ids, until } = await changesSince(sql, state.seen, MOST_CHANGES);
+  await update(sql, state, "seen = $2", JSON.stringify(until));
+  if (ids === null) await update(sql, state, "read_after = $2", START);
+  else
+    await sql.query("insert into identity.duplicate_todo select $1, false, unnest($2::uuid[]) on conflict do nothing", [
+      state.id,
+      ids,
+    ]);
+  if (ids === null || ids.length > state.records)
+    await update(sql, state, "pair_after = $2, lacks_pairs = true", START);
+}
 
-  constructor(
-    private readonly sql: Sql,
-    private readonly sight: Sight,
-    private readonly seesDirectory: boolean,
-  ) {}
+async function idsOf(sql: Sql, statement: string, ...values: unknown[]): Promise<string[]> {
+  return (await sql.query<{ id: string }>(statement, values)).map(({ id }) => id);
+}
 
-  /**
-   * Takes in all that has been committed. One that fails can be tried again.
-   * It gives up, and says so, where the queue could come to hold more persons than `room` gives.
-   */
-  async catchUp(room: () => number): Promise<boolean> {
-    const { sql, sight, subjects } = this;
-    const changes = await changesSince(sql, this.seen);
-    if (!changes.ids && (await seesMoreThan(sql, sight, room()))) return false;
-    const ids = changes.ids ?? [...new Set([...subjects.keys(), ...(await everyone(sql, sight))])];
-    const most = changes.ids ? subjects.size + ids.length : ids.length;
-    let loading = Promise.resolve();
-    for (let start = 0; start < ids.length; start += PERSONS_PER_STATEMENT) {
-      if (most > room()) return loading.then(() => false);
-      const some = ids.slice(start, start + PERSONS_PER_STATEMENT);
-      // The database reads the next people while these are taken in.
-      const [facts] = await Promise.all([loadFacts(sql, sight, some), loading]);
-      loading = setImmediate().then(() =>
-        this.replace(
-          some,
-          facts.map((one) => subjectOf(one, this.seesDirectory)),
-        ),
-      );
-    }
-    await loading;
-    let turnBegan = performance.now();
-    for (const key of this.unsettled) {
-      this.settle(key);
-      if (performance.now() - turnBegan < LONGEST_TURN_MS) continue;
-      await setImmediate();
-      turnBegan = performance.now();
-    }
-    this.unsettled.clear();
-    this.seen = changes.until;
+const TAKE = `delete from identity.duplicate_todo where ctid = any (array(
+  select ctid from identity.duplicate_todo where queue_id = $1 and is_read = $2 order by principal_id limit $3)) returning principal_id as id`;
+const HELD =
+  "select principal_id as id from identity.duplicate_person where queue_id = $1 and principal_id > $2 and principal_id <= $3 order by 1 limit $4";
+
+/** The next people of a pass: those whom the callers might see, and those whom the queue holds. */
+async function nextToRead(sql: Sql, state: State, size: number): Promise<string[]> {
+  const visible = visibleTo(state.sight);
+  const records = await sql.query<Record<"id" | "canonicalId", string>>(
+    `select principal_id as id, canonical_id as "canonicalId" from identity.principal record
+     where principal_id > $1 and ${visible("record")} and ${inRealms(visible, "known_to")} order by 1 limit $2`,
+    [state.readAfter, size],
+  );
+  const last = records[size - 1]?.id;
+  await update(sql, state, "read_after = $2", last);
+  return [
+    ...new Set([
+      ...records.map(({ canonicalId }) => canonicalId),
+      ...(await idsOf(sql, HELD, state.id, state.readAfter, last ?? END, null)),
+    ]),
+  ];
+}
+
+/** Does the most urgent piece of work, and says whether there was any. Scoring everyone again can be left for later. */
+async function step(sql: Sql, state: State, size: number, rescores: boolean): Promise<boolean> {
+  const unread = state.readAfter ? await nextToRead(sql, state, size) : await idsOf(sql, TAKE, state.id, false, size);
+  if (state.readAfter || unread.length > 0) {
+    const changed = await readPeople(sql, state, unread, !(state.lacksPairs && state.pairAfter === START));
+    if (changed > 0 && state.records <= ALWAYS_EXACT)
+      await update(sql, state, "pair_after = $2, lacks_pairs = true", START);
+    else await update(sql, state, "drift = drift + $2", changed);
     return true;
   }
+  const marked = await idsOf(sql, TAKE, state.id, true, size);
+  if (marked.length > 0) return pairPeople(sql, state, marked).then(() => true);
+  const after = state.pairAfter ?? (20 * state.drift > state.records ? START : null);
+  if (after === null || !(rescores || state.lacksPairs)) return false;
+  const ids = await idsOf(sql, HELD, state.id, after, END, size);
+  await pairPeople(sql, state, ids);
+  await update(
+    sql,
+    state,
+    "pair_after = $2, lacks_pairs = lacks_pairs and $2::uuid is not null, drift = $3",
+    ids[size - 1],
+    after === START ? 0 : state.drift,
+  );
+  return true;
+}
 
-  private replace(ids: readonly string[], current: readonly Subject[]): void {
-    const { census, subjects, unsettled } = this;
-    for (const id of ids) {
-      const former = subjects.get(id);
-      if (former) census.remove(former, unsettled);
-      subjects.delete(id);
-    }
-    for (const subject of current) {
-      subjects.set(subject.id, subject);
-      census.add(subject, unsettled);
-    }
-  }
+/** The queue as it stands, and whether the hub has changed since it last looked. */
+export async function lookAt(
+  { database: { sql } }: Hub,
+  sight: Queue["sight"],
+): Promise<{ state: State | undefined; isBehind: boolean; hasWork: boolean }> {
+  const [state] = await sql.query<State>(LOOK, [JSON.stringify(sight)]);
+  if (!state?.seen) return { state, isBehind: true, hasWork: true };
+  const { ids, until } = await changesSince(sql, state.seen, 1);
+  const isBehind = ids === null || Number(until.next) - Number(state.seen.next) > MOST_TRANSACTIONS_BEHIND;
+  return {
+    state,
+    isBehind,
+    hasWork: isBehind || mustWait(state) || state.pairAfter !== null || 20 * state.drift > state.records,
+  };
+}
 
-  private settle(key: Key): void {
-    const former = this.byKey.get(key) ?? [];
-    const current: QueuedPair[] = [];
-    for (const [a, b] of proposeAmong(this.census.holdersOf(key), key)) {
-      const pair = this.byFirst.get(a)?.find((one) => one.b === b) ?? this.admit(a, b);
-      if (!pair) continue;
-      pair.proposals++;
-      current.push(pair);
-    }
-    if (current.length > 0) this.byKey.set(key, current.slice());
-    else this.byKey.delete(key);
-    for (const pair of former) if (--pair.proposals === 0) this.drop(pair);
-  }
+interface Upkeep {
+  readonly stop: AbortSignal | undefined;
+  /** For the job, which also scores everyone again, and rests between steps. */
+  readonly rest?: (workedMs: number) => Promise<unknown>;
+}
 
-  private admit(a: Subject, b: Subject): QueuedPair | null {
-    const findings = compare(a, b, this.census);
-    if (!findings) return null;
-    const pair = { a, b, findings, proposals: 0 };
-    this.pairs.add(pair);
-    this.byFirst.set(a, (this.byFirst.get(a) ?? []).concat(pair));
-    return pair;
+/** Takes in all that was committed before this call, unless it is stopped. */
+export async function catchUp(hub: Hub, sight: Queue["sight"], { stop, rest }: Upkeep): Promise<Queue> {
+  const { state, isBehind, hasWork } = await lookAt(hub, sight);
+  const isAsked = !rest && !state?.wasAskedLately;
+  if (state && !isAsked && !(rest ? hasWork : isBehind || mustWait(state))) return state;
+  const queue = await locked(hub, sight, async (sql, current) => {
+    if (isAsked) await update(sql, current, "asked_at = now()");
+    await takeInChanges(sql, current);
+    return current;
+  });
+  // The embedded database serves nobody else during a step.
+  const size = hub.database.isEmbedded ? 100 : 1_000;
+  for (let began = performance.now(); !stop?.aborted; began = performance.now()) {
+    if (!(await locked(hub, sight, (sql, current) => step(sql, current, size, rest !== undefined)))) break;
+    await rest?.(performance.now() - began);
   }
-
-  private drop(pair: QueuedPair): void {
-    this.pairs.delete(pair);
-    const rest = this.byFirst.get(pair.a)?.filter((one) => one !== pair) ?? [];
-    if (rest.length > 0) this.byFirst.set(pair.a, rest);
-    else this.byFirst.delete(pair.a);
-  }
+  return queue;
 }

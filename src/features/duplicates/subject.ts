@@ -1,4 +1,5 @@
-// A person as a queue holds them, and the keys by which they meet others.
+// A person as they are compared, and the keys by which they meet others.
+import { hash } from "node:crypto";
 import { DIRECTORY_PROVIDER } from "../../core/join.js";
 import { familyOf } from "../../kernel/identifier.js";
 import { plainDate, spelledDay } from "../../kernel/typed-day.js";
@@ -21,8 +22,16 @@ export interface Subject extends Omit<Facts, "names" | "links"> {
   readonly values: readonly Value[];
 }
 
-/** Text for a name or a value, whose holders are counted. A number for a hint, which only brings likely pairs together. */
-export type Key = string | number;
+/**
+ * The digest of something that people can have in common, with its kind in the last two bits. The holders of a name or a value
+ * are compared and counted, those of a hint only compared, and those of a tally only counted.
+ */
+export type Key = number;
+export const KINDS = { name: 0, value: 1, hint: 2, tally: 3 } as const;
+
+export function keyOf(kind: keyof typeof KINDS, text: string): Key {
+  return Number.parseInt(hash("sha256", text).slice(0, 12), 16) * 4 + KINDS[kind];
+}
 
 /** Bound the comparison of two persons, who may have 1,000 records each. */
 const NAMES_PER_PERSON = 50;
@@ -50,7 +59,6 @@ function readValue([provider, typed, verified, isSourceId]: NonNullable<Facts["l
 }
 
 export function subjectOf(facts: Facts, seesDirectory: boolean): Subject {
-  const { id, rank, recordCount, createdAt, realmKey, isActive, marks } = facts;
   const given = (facts.names ?? []).slice(0, NAMES_PER_PERSON);
   // A move leaves the present name behind as a former one too.
   const names = given
@@ -59,18 +67,7 @@ export function subjectOf(facts: Facts, seesDirectory: boolean): Subject {
   const values = (facts.links ?? [])
     .filter(([provider]) => seesDirectory || provider !== DIRECTORY_PROVIDER)
     .map(readValue);
-  // A copy has no room to spare, which counts in an array that is kept for each person.
-  return {
-    id,
-    rank: rank === id ? id : rank,
-    recordCount,
-    createdAt,
-    realmKey,
-    isActive,
-    marks,
-    names: names.slice(),
-    values,
-  };
+  return { ...facts, names, values };
 }
 
 export function spellingsIn({ names }: Subject): Spelling[] {
@@ -82,19 +79,13 @@ export function spellingsIn({ names }: Subject): Spelling[] {
   return spellings;
 }
 
-/** FNV-1a, cut to what V8 stores without allocating. A collision costs one comparison. */
-function hint(one: string, other: string): number {
-  const text = `${one}\n${other}`;
-  let hash = 0x811c9dc5;
-  for (let at = 0; at < text.length; at++) hash = Math.imul(hash ^ text.charCodeAt(at), 0x01000193);
-  return hash >>> 2;
-}
+const hint = (one: string, other: string): Key => keyOf("hint", `${one}\n${other}`);
 
 function keysOfSpelling({ words, plain, loose }: Spelling, details: readonly Value[]): Set<Key> {
-  const keys = new Set<Key>([plain, loose]);
+  const keys = new Set([...new Set([plain, loose])].map((text) => keyOf("name", text)));
   // Someone with middle names also goes by any two of their names.
   for (const [place, word] of words.length > 2 ? words.entries() : []) {
-    for (const other of words.slice(place + 1)) keys.add(inAnyOrder(word.loose + other.loose));
+    for (const other of words.slice(place + 1)) keys.add(keyOf("name", inAnyOrder(word.loose + other.loose)));
   }
   const [first, last] = [words[0], words.at(-1)];
   if (!first || !last) return keys;
@@ -116,17 +107,13 @@ function keysOfSpelling({ words, plain, loose }: Spelling, details: readonly Val
   return keys;
 }
 
-/** A key comes once for each name or link that gives it, so that a merge changes no count. */
+/** A key comes once for each name or link that gives it, so that a merge changes no count. The values' come first. */
 export function keysOf(subject: Subject): Key[] {
-  const keys: Key[] = subject.values.map(({ key }) => key);
+  const keys: Key[] = subject.values.map(({ key }) => keyOf("value", key));
   const details = subject.values.filter(isDetail).slice(0, DETAILS_IN_HINTS);
   for (const [place, one] of details.entries()) {
     for (const other of details.slice(place + 1)) keys.push(hint(one.key, other.key));
   }
   for (const spelling of spellingsIn(subject)) keys.push(...keysOfSpelling(spelling, details));
   return keys;
-}
-
-export function isValueKey(key: Key): boolean {
-  return typeof key === "string" && key.includes("\n");
 }

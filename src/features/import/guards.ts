@@ -25,13 +25,14 @@ export function checkIdColumn({ survey }: Run, lastTime: string | undefined): Fi
   return [finding(problem("ID_COLUMN_CHANGED", { header: column, lastTime }), null, column)];
 }
 
-/** People without a name can be neither found nor told apart. */
+/** People without a name can be neither found nor told apart, and a column that is not read may hold it. */
 export function checkNames({ survey, matches }: Run, isLeftOut: boolean): Finding[] {
   const { headers, ignored = [] } = survey.list;
   const makesPeople = [...matches.values()].some(({ person }) => person.version === null);
-  return headers.name || isLeftOut || !makesPeople
+  const unread = ignored.filter((one) => !isPassword(one));
+  return headers.name || isLeftOut || !makesPeople || unread.length === 0
     ? []
-    : [finding(problem("NAME_NOT_READ", { headers: ignored.filter((one) => !isPassword(one)) }))];
+    : [finding(problem("NAME_NOT_READ", { headers: unread }))];
 }
 
 /** A file that went through a spreadsheet says 1 for 0001, or 1,001 for 1001, and would make everyone a second time. */

@@ -1,4 +1,5 @@
 import { randomUUID } from "node:crypto";
+import { basename } from "node:path";
 import { operation } from "../../core/access/gate.js";
 import type { Acting } from "../../core/hub.js";
 import { loadRegistry } from "../../core/registry/registry.js";
@@ -20,6 +21,8 @@ import { type RunFlags, Survey } from "./survey.js";
 export interface ImportFlags extends SourceFlags, RunFlags {
   /** Who is at the keyboard, for the source's list of runs. */
   readonly user?: string;
+  /** For that list too, where the file comes as bytes. */
+  readonly fileName?: string;
   /** Filled in as the file is read. */
   readonly shape?: FileShape;
   /** Called once the file has been read. */
@@ -81,7 +84,13 @@ export const importFile = operation(
               reading: { ...source.reading, unitPaths, idColumn: list.headers.id },
             });
             const record = { id: runId, user: flags.user, fileDigest: list.digest, units: survey.units?.before() };
-            await recordRun(sql, name, { ...record, counts: { created, updated, unchanged, missing } });
+            const fileName = typeof file === "string" ? basename(file) : flags.fileName;
+            await recordRun(sql, name, {
+              ...record,
+              fileName,
+              effective: flags.effective,
+              counts: { created, updated, unchanged, missing },
+            });
           },
         };
       });

@@ -44,13 +44,16 @@ export function findShared(run: Run, repeated: ReadonlySet<string>): void {
 }
 
 /** The holder of a new row's address, where that is enough to say that they are the row's person. */
-function matchByAddress({ draft, shared, source }: Run, row: StaffRow): Target | null {
+function matchByAddress({ draft, shared, source }: Run, row: StaffRow, realmKey: string): Target | null {
+  // A village's word for an address is good enough for its own list, while the person lives there.
+  const isOwn = ({ link, person }: Target & { link: LinkState }): boolean =>
+    person.canonical.realmKey === realmKey && link.vouchedBy?.includes(realmKey) === true;
   const isOtherId = (link: LinkState): boolean =>
     link.provider === source && (isLiveVerified(link) || draft.changes.endedLinks.includes(link));
   for (const channel of ADDRESSES) {
     const externalId = row[channel];
     const holder = externalId && !shared.has(externalId) ? draft.linkHolder({ channel, externalId }) : null;
-    if (!holder || !isTrusted(holder.link, "internal")) continue;
+    if (!holder || !(isTrusted(holder.link, "internal") || isOwn(holder))) continue;
     const { person } = holder;
     const known = {
       ...namedAs(draft, person),
@@ -71,7 +74,7 @@ export function matchNew(run: Run, row: StaffRow, isLater: boolean): void {
   const names = { displayName: row.name ?? null, nameReading: row.reading ?? null };
   const status = is === "ended" || is === "waiting" || isLater ? "inactive" : "active";
   const { person, record } =
-    (is !== "ended" && matchByAddress(run, row)) ||
+    (is !== "ended" && matchByAddress(run, row, source.realmKey)) ||
     draft.create(getPlace(draft.registry, source), { issuer: source.name, ref: null }, names, status);
   run.watch.add(person, row.row);
   const link = draft.addLink(

@@ -1,6 +1,6 @@
 // A source's rows as one command of the write engine: each finds its person, becomes their statement, and they are settled.
 import type { Acting } from "../../core/hub.js";
-import { getBondKind, getPlace } from "../../core/registry/registry.js";
+import { getBondKind, getPlace, getRealm } from "../../core/registry/registry.js";
 import { promoted } from "../../core/rules/promotion.js";
 import type { Command } from "../../core/write/engine.js";
 import type { PersonState } from "../../core/write/state.js";
@@ -63,9 +63,14 @@ function state(
   if (held?.familyName && held.givenName && row.name && row.name !== held.name && !row.familyName !== !row.givenName)
     run.warn(row, "name", problem("NAME_PART_BLANK", { text: row.name }));
 
+  // The person may be about to move to the source's zone.
+  const zone =
+    offered.place && getRealm(run.draft.registry, offered.place.realmKey).zone === "internal"
+      ? "internal"
+      : person.canonical.zone;
   let base: Statement = stored
     ? survey.withoutOwnList(stored)
-    : { linkId, recordId: record.id, zone: person.canonical.zone, source: run.source, says: {}, later: [], gave: {} };
+    : { linkId, recordId: record.id, zone, source: run.source, says: {}, later: [], gave: {} };
   if (!stored && survey.day > settler.today && !survey.hasLeft(row)) {
     // A later list's new people are made now, and wait.
     const { place, name, reading, email } = offered;

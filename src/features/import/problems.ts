@@ -81,7 +81,7 @@ export const MESSAGES = {
   NO_EVIDENCE_COLUMN: (v: Of<"header" | "provider"> & Headers) => `No column ${quote(v.header)} was found among ${quoteAll(v.headers, ", ")}. Give --evidence ${v.provider}=HEADER, or --evidence ${v.provider}= to leave it.`,
   TWIN_EVIDENCE_COLUMNS: (v: Of<"header">) => `Two columns are named ${quote(v.header)}. Rename one.`,
   FIELD_NOT_READ: ({ field, headers }: Of<"field"> & Headers) => `${quoteAll(headers, " or ")} could be the field ${field}, but is not read. Give --map ${quote(`${field}=${headers.length > 1 ? "HEADER" : headers[0]}`)}, or --map ${field}= to leave it.`,
-  NAME_NOT_READ: (v: Headers) => `No name is read, so new people would have none. ${v.headers.length > 0 ? `If it is in ${quoteAll(v.headers, " or ")}, give --map name=HEADER, once for each part. ` : ""}If that is right, give --map name=.`,
+  NAME_NOT_READ: (v: Headers) => `No name is read, so new people would have none. If it is in ${quoteAll(v.headers, " or ")}, give --map name=HEADER, once for each part. If that is right, give --map name=.`,
   NO_STATUS_COLUMN: (v: Of<"header">) => `The file has no column ${quote(v.header)}, which --left-when or --active-when names. Name its column with --map left=HEADER.`,
   NO_NAMED_COLUMN: (v: Of<"header" | "flag"> & Headers) => `No column ${quote(v.header)} was found among ${quoteAll(v.headers, ", ")}. Give ${v.flag} with another header, or with none to leave it.`,
   COLUMNS_NOT_READ: (v: Of<"read" | "ignore"> & Headers) => `${quoteAll(v.headers, ", ")} may say who is at work, and would not be read. To read one: ${v.read}. To leave them: ${v.ignore}`,

@@ -7,7 +7,9 @@ import type { StatusWord } from "./row-reader.js";
 interface Column {
   readonly header: string;
   /** Null for a column that is not stored. */
-  readonly use: Field | "name_part" | "evidence" | "attribute" | "password" | null;
+  readonly use: Field | "name_part" | "evidence" | "attribute" | "head" | "password" | null;
+  /** The key of an attribute. */
+  readonly key?: string | undefined;
   /** The first value, of a column that is read. */
   readonly example: string | null;
 }
@@ -28,15 +30,19 @@ export function blankShape(): FileShape {
 
 export function describeLayout(layout: Guess): Pick<FileShape, "sheet" | "columns"> {
   const { sheet, row, headers, columns, nameParts, evidence } = layout;
+  const keyAt = (at: number): string | undefined =>
+    [...(layout.attributes ?? [])].find(([, column]) => column === at)?.[0];
   function useOf(header: string, at: number): Column["use"] {
     if (isPassword(header)) return "password";
     const other = nameParts?.includes(at)
       ? "name_part"
       : [...(evidence?.values() ?? [])].includes(at)
         ? "evidence"
-        : [...(layout.attributes?.values() ?? []), layout.headColumn].includes(at)
+        : keyAt(at)
           ? "attribute"
-          : null;
+          : at === layout.headColumn
+            ? "head"
+            : null;
     return FIELDS.find((field) => columns[field]?.includes(at)) ?? other;
   }
   // In a row of another length, a password may have shifted into the column.
@@ -44,7 +50,12 @@ export function describeLayout(layout: Guess): Pick<FileShape, "sheet" | "column
   const described = headers.map((header, at): Column => {
     const use = useOf(header, at);
     const values = use === null || use === "password" ? [] : below.map((cells) => clean(cells[at] ?? ""));
-    return { header, use, example: values.find(Boolean)?.slice(0, EXAMPLE_LENGTH).toWellFormed() ?? null };
+    return {
+      header,
+      use,
+      key: keyAt(at),
+      example: values.find(Boolean)?.slice(0, EXAMPLE_LENGTH).toWellFormed() ?? null,
+    };
   });
   return { sheet: sheet.name, columns: described.filter(({ header }) => header !== "") };
 }

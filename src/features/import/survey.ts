@@ -120,7 +120,7 @@ export class Survey {
          case when says -> 'stay' ? 'knownAt' or $2 then (
          select json_build_object('realmKey', current_realm_key, 'active', status = 'active') from ${personOf(EVERYTHING, "s.principal_id")}) end as person
        from ${linkIds ? `unnest($3::uuid[]) asked, ${rowsOf(EVERYTHING, "statement", "s", "s.link_id = asked")}` : "identity.statement s"},
-         ${rowsOf(EVERYTHING, "identity_external_link", "l", "l.link_id = s.link_id and l.zone = s.zone")}
+         ${rowsOf(EVERYTHING, "identity_external_link", "l", "l.link_id = s.link_id")}
        where s.source = $1 and l.ended_at is null`,
       [source.name, Boolean(flags.move || isMoved), ...(linkIds ? [linkIds] : [])],
     );

@@ -21,6 +21,7 @@ import type { UnitsBefore } from "./file-units.js";
 import type { Change } from "./report.js";
 import { checkRights } from "./rights.js";
 import { Watch } from "./run.js";
+import { undoableRunOf } from "./runs.js";
 import { getSourceName } from "./source-name.js";
 import type { Undo } from "./undo-notes.js";
 
@@ -52,10 +53,8 @@ const OF_RUN = "source = $1 and earlier -> -1 ->> 'run' = $2";
 
 async function getRun(sql: Sql, { caller }: Acting, input: UndoInput): Promise<UndoableRun> {
   const [run] = await sql.query<UndoableRun>(
-    `select run_id as id, source, units from (
-       select * from identity.source_run where source = coalesce($1, (select source from identity.source_run where run_id = $2))
-       order by at desc limit ${UNDOABLE_RUNS}) latest
-     where can_be_undone order by at desc limit 1`,
+    `select run_id as id, source, units from identity.source_run
+     where run_id = (${undoableRunOf("coalesce($1, (select source from identity.source_run where run_id = $2))")})`,
     [input.source && getSourceName(input.source), isUuid(input.runId ?? "") ? input.runId : null],
   );
   if (run) checkRights(caller, { source: run.source });

@@ -37,7 +37,7 @@ const GIVEN = `json_to_recordset($1) given (id uuid, code text, "isGroup" boolea
 /** The versions go first and come back last, so that the rules are checked on the finished chart. */
 const SAVE = [
   `delete from identity.org_unit_version where realm_key = $2 and unit_id = any (array(select id from ${GIVEN}))`,
-  `insert into identity.org_unit select id, $2, code, "from", "to", "isGroup", source, stated from ${GIVEN}
+  `insert into identity.org_unit select id, $2, code, "from", "to", "isGroup", source, stated, versions -> 0 ->> 'name', (versions -> 0 ->> 'parentId')::uuid from ${GIVEN}
    on conflict (unit_id) do update set (first_day, last_day, source, stated) = (excluded.first_day, excluded.last_day, excluded.source, excluded.stated)`,
   `insert into identity.org_unit_version
    select id, $2, daterange(version."from", lead(version."from") over (partition by id order by version."from" nulls first)), name, "parentId"

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { operator } from "../../core/access/operator.js";
 import type { Feature } from "../../core/feature.js";
 import type { Tables } from "../../core/personal-data.js";
-import { announceDuePosts } from "./announce.js";
+import { announceDuePosts, announceUnits } from "./announce.js";
 import { isInUnit, loadPosts } from "./posts.js";
 
 /** `day` is the post's first, or its last. */
@@ -14,7 +14,8 @@ const postEvent = z.strictObject({
 });
 
 const tables = {
-  org_unit: { other: "unit_id realm_key code first_day last_day is_group source stated" },
+  org_unit: { other: "unit_id realm_key code first_day last_day is_group source stated told_name told_parent_id" },
+  org_news: { other: "principal_id unit_id renamed moved" },
   org_manager: { personal: { columns: ["manager_id"], erasure: "delete" }, other: "principal_id realm_key from_day" },
   org_unit_version: { other: "unit_id realm_key days name parent_id" },
   org_post: {
@@ -30,7 +31,11 @@ declare module "../../core/personal-data.js" {
 
 export const organisationFeature: Feature = {
   tables,
-  events: { post_start: postEvent, post_end: postEvent },
+  events: {
+    post_start: postEvent,
+    post_end: postEvent,
+    unit_change: z.strictObject({ unitId: z.uuid(), realmKey: z.string(), renamed: z.boolean(), moved: z.boolean() }),
+  },
   guards: {
     org_unit: ["check_update", "fixed_at_creation"],
     org_unit_version: ["check_insert", "check_update"],
@@ -47,6 +52,12 @@ export const organisationFeature: Feature = {
       everyMs: 1_000,
       beforeServing: true,
       run: (stop) => announceDuePosts({ hub, caller: operator("serve") }, stop),
+    },
+    {
+      name: "units",
+      everyMs: 1_000,
+      beforeServing: true,
+      run: (stop) => announceUnits({ hub, caller: operator("serve") }, stop),
     },
   ],
   filters: (reader, { unitId }, bind) => (unitId == null ? [] : [isInUnit(reader, unitId, bind)]),

@@ -4,6 +4,7 @@ import { BY_ID } from "../../core/access/names-scope.js";
 import type { HubPerson, Person } from "../../core/model.js";
 import type { Wanted } from "../../core/read/brief.js";
 import { wantedOf } from "../../core/read/lookup.js";
+import type { Shelf } from "../../core/read/memory.js";
 import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
 import type { Bind } from "../../core/read/search-filter.js";
@@ -39,37 +40,69 @@ const POSTS = perSight(
     order by is_primary desc, post.principal_id <> key.id, first_day desc nulls last, post_id`,
 );
 
+type OnDay = readonly [canonicalId: string, day: Day | null];
+
+const POSTS_SHELF: Shelf<OnDay, Post[]> = { keyOf: ([id, day]) => id + day, ownersOf: (_, [id]) => [id] };
+
 /** On a day, only the first is primary. With null, all posts are as they are stored. */
-export const loadPosts = perRequest(
-  async (reader, keys: readonly (readonly [canonicalId: string, day: Day | null])[]) => {
-    const values = [keys.map(([id]) => id), keys.map(([, day]) => day)];
-    const rows = await reader.store.sql.query<Post & { n: number }>(...POSTS(reader.caller, values));
-    return rowsByKey(keys.length, asKnown(reader, rows)).map((posts, at) =>
-      posts.map((post, place) => (place > 0 && keys[at]?.[1] ? { ...post, primary: false } : post)),
-    );
-  },
-);
+export const loadPosts = perRequest(async (reader, keys: readonly OnDay[]) => {
+  const { store, caller } = reader;
+  const stored = await store.recall(POSTS_SHELF, keys, async (some) =>
+    rowsByKey(
+      some.length,
+      await store.sql.query<Post & { n: number }>(
+        ...POSTS(caller, [some.map(([id]) => id), some.map(([, day]) => day)]),
+      ),
+    ),
+  );
+  return stored.map((posts, at) =>
+    asKnown(reader, posts).map((post, place) => (place > 0 && keys[at]?.[1] ? { ...post, primary: false } : post)),
+  );
+});
 
 /** The primary post first. */
 export function postsOf(reader: Reader, person: Person, { on }: On): Promise<Post[]> {
   return person.listing ? Promise.resolve([]) : loadPosts(reader, [person.canonicalId, on ?? reader.today]);
 }
 
-/** The active manager that a source gives for a day. Each record has its own line of managers. */
+export const postsToCome = operation("identity:read", async (reader: Reader, person: Person): Promise<Post[]> => {
+  const posts = person.listing ? [] : await loadPosts(reader, [person.canonicalId, null]);
+  return posts
+    .filter(({ from }) => from !== null && from > reader.today)
+    .sort((a, b) => `${a.from}`.localeCompare(`${b.from}`));
+});
+
+/** The managers that sources give for a day, and whether each is active. Each record has its own line of managers. */
 const STATED_MANAGERS = perSight(
   "stated-managers",
-  (
-    visible,
-  ) => `select key.n::int, record.canonical_id as id from unnest($1::uuid[], $2::date[]) with ordinality key (id, day, n), lateral (
+  (visible) => `select key.n::int, record.canonical_id as id, ${counts("key.day", "$3::date")} as counts
+    from unnest($1::uuid[], $2::date[]) with ordinality key (id, day, n), lateral (
       select distinct on (m.principal_id) m.* from ${ownedBy(EVERYTHING, "key.id", "org_manager", "m")}
       where from_day <= key.day order by m.principal_id, from_day desc) line, ${personOf(EVERYTHING, "line.manager_id")}
-    where ${inSight(visible, "line")} and record.canonical_id <> key.id and ${counts("key.day", "$3::date")}`,
+    where ${inSight(visible, "line")} and record.canonical_id <> key.id`,
 );
 
-const statedManager = perRequest(async (reader, keys: readonly (readonly [canonicalId: string, day: Day])[]) => {
-  const values = [keys.map(([id]) => id), keys.map(([, day]) => day), reader.today];
-  const rows = await reader.store.sql.query<{ n: number; id: string }>(...STATED_MANAGERS(reader.caller, values));
-  return rowsByKey(keys.length, rows).map(([first]) => first?.id);
+type Stated = { readonly n: number; readonly id: string; readonly counts: boolean };
+
+/** On another day, whether someone counts depends on which day today is. */
+const STATED_SHELF: Shelf<readonly [...OnDay, isToday: boolean], Stated[]> = {
+  keyOf: ([id, day, isToday]) => (isToday ? id + day : null),
+  ownersOf: (managers, [id]) => [id, ...managers.map((one) => one.id)],
+};
+
+const statedManager = perRequest(async ({ store, caller, today }, keys: readonly OnDay[]) => {
+  const stated = await store.recall(
+    STATED_SHELF,
+    keys.map(([id, day]) => [id, day, day === today] as const),
+    async (some) =>
+      rowsByKey(
+        some.length,
+        await store.sql.query<Stated>(
+          ...STATED_MANAGERS(caller, [some.map(([id]) => id), some.map(([, day]) => day), today]),
+        ),
+      ),
+  );
+  return stated.map((managers) => managers.find((one) => one.counts)?.id);
 });
 
 export async function managerIdOf(reader: Reader, canonicalId: string, on: On): Promise<string | undefined> {

@@ -1,4 +1,5 @@
 import { operation } from "../../core/access/gate.js";
+import { operator } from "../../core/access/operator.js";
 import { recordAct } from "../../core/audit.js";
 import type { Acting } from "../../core/hub.js";
 import { getRealm, loadRegistry } from "../../core/registry/registry.js";
@@ -7,7 +8,9 @@ import type { Day } from "../../kernel/day.js";
 import { Refusal } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 import { requiredText } from "../../kernel/text.js";
+import { announceUnits } from "./announce.js";
 import { Chart, lockOrganisation, type UnitState } from "./chart.js";
+import { getUnitCode } from "./units.js";
 
 /** A field that is left out stays. A null `parentCode` makes the unit a root, and a null `to` opens it again. */
 export interface SaveOrgUnitInput {
@@ -17,10 +20,6 @@ export interface SaveOrgUnitInput {
   readonly parentCode?: string | null;
   readonly from?: Day | null;
   readonly to?: Day | null;
-}
-
-export function getUnitCode(code: string, field: string): string {
-  return requiredText(code, limits.identifierLength, [field]).trim();
 }
 
 function decide(chart: Chart, input: SaveOrgUnitInput, today: Day): UnitState {
@@ -51,10 +50,10 @@ function decide(chart: Chart, input: SaveOrgUnitInput, today: Day): UnitState {
   return unit;
 }
 
-export const saveOrgUnit = operation("identity:write", (acting: Acting, input: SaveOrgUnitInput) => {
+export const saveOrgUnit = operation("identity:write", async (acting: Acting, input: SaveOrgUnitInput) => {
   const { hub, caller } = acting;
   checkOwnRealm(caller, input.realmKey);
-  return hub.database.transaction(async ({ sql }): Promise<{ unitId: string; changed: boolean }> => {
+  const saved = await hub.database.transaction(async ({ sql }): Promise<{ unitId: string; changed: boolean }> => {
     const { key: realmKey } = getRealm(await loadRegistry(sql, caller), input.realmKey, ["realmKey"]);
     await lockOrganisation(sql);
     const chart = await Chart.load(sql, realmKey);
@@ -64,4 +63,7 @@ export const saveOrgUnit = operation("identity:write", (acting: Acting, input: S
     if (changed) await recordAct(acting, "unit_save", { unitId, realmKey, from: input.from, to: input.to }, sql);
     return { unitId, changed };
   });
+  // The change is committed. What cannot be told now is left to the server's job.
+  await announceUnits({ hub, caller: operator("serve") }).catch(() => {});
+  return saved;
 });

@@ -3,6 +3,7 @@
 import { operation } from "../../core/access/gate.js";
 import { BY_ID } from "../../core/access/names-scope.js";
 import type { HubPerson } from "../../core/model.js";
+import type { Shelf } from "../../core/read/memory.js";
 import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
 import type { PersonPage } from "../../core/read/search.js";
@@ -15,10 +16,9 @@ import { Refusal } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 import { badCursor, checkKeyCount, checkPageSize, forwardPage, type PageRequest } from "../../kernel/paging.js";
 import { isUuid } from "../../kernel/person-id.js";
-import { optionalText } from "../../kernel/text.js";
+import { optionalText, requiredText } from "../../kernel/text.js";
 import { statusOn } from "../schedule/index.js";
 import { asKnown } from "./future.js";
-import { getUnitCode } from "./save-unit.js";
 
 export interface Unit {
   readonly id: string;
@@ -34,6 +34,8 @@ export interface UnitOnDay extends Unit {
   readonly parentId: string | null;
   /** Canonical ids, whatever the caller may see. The one who began last comes first. */
   readonly headIds: readonly string[];
+  /** The same, with those who are not active. */
+  readonly appointedIds: readonly string[];
 }
 
 export interface On {
@@ -44,6 +46,10 @@ export interface On {
 type Line = readonly UnitOnDay[];
 
 const UNIT_COLUMNS = `unit.unit_id as id, unit.code, unit.realm_key as "realmKey", unit.first_day::text as "from", unit.last_day::text as "to"`;
+
+export function getUnitCode(code: string, field: string): string {
+  return requiredText(code, limits.identifierLength, [field]).trim();
+}
 
 export function inSight(visible: Visible, alias: string): string {
   return `${alias}.realm_key = any (array(select key from ${realmsInSight(visible)}))`;
@@ -72,25 +78,42 @@ const LINES = perSight(
       union select parent_id, day from line, ${rowsOf(EVERYTHING, "org_unit_version", "version", "version.unit_id = line.id")}
       where days @> day and parent_id is not null
     )
-    select day::text, ${UNIT_COLUMNS}, name, parent_id as "parentId", array(
-        select record.canonical_id::text from ${rowsOf(EVERYTHING, "org_post", "post", "post.unit_id = line.id and is_head and days @> day and coalesce(head_from <= day, true)")},
-          ${personOf(EVERYTHING, "post.principal_id")}
-        where ${counts("day", "$3::date")} order by post.first_day desc nulls last, post.post_id) as "headIds"
-    from line, ${rowsOf(EVERYTHING, "org_unit", "unit", "unit.unit_id = line.id")},
+    select day::text, ${UNIT_COLUMNS}, name, parent_id as "parentId", heads.* from line, lateral (
+        select coalesce(array_agg(record.canonical_id::text order by post.first_day desc nulls last, post.post_id) filter (where ${counts("day", "$3::date")}), '{}') as "headIds",
+          coalesce(array_agg(record.canonical_id::text), '{}') as "appointedIds"
+        from ${rowsOf(EVERYTHING, "org_post", "post", "post.unit_id = line.id and is_head and days @> day and coalesce(head_from <= day, true)")},
+          ${personOf(EVERYTHING, "post.principal_id")}) heads,
+      ${rowsOf(EVERYTHING, "org_unit", "unit", "unit.unit_id = line.id")},
       ${rowsOf(EVERYTHING, "org_unit_version", "version", "version.unit_id = line.id")}
     where version.days @> day and ${inSight(visible, "unit")}`,
 );
 
-const lineOf = perRequest(async (reader, keys: readonly (readonly [id: string, day: Day])[]): Promise<Line[]> => {
-  const values = [keys.map(([id]) => id), keys.map(([, day]) => day), reader.today];
-  const rows = await reader.store.sql.query<UnitOnDay>(...LINES(reader.caller, values));
-  const units = new Map(asKnown(reader, rows).map((row) => [row.id + row.day, row]));
+type LineKey = readonly [id: string, day: Day, isToday: boolean];
+
+/** On another day, whether a head counts depends on which day today is. */
+const LINES_SHELF: Shelf<LineKey, UnitOnDay[]> = {
+  keyOf: ([id, day, isToday]) => (isToday ? id + day : null),
+  ownersOf: (line) => (line.length > 0 ? line.flatMap(({ id, appointedIds }) => [id, ...appointedIds]) : null),
+};
+
+async function readLines({ store, caller, today }: Reader, keys: readonly LineKey[]): Promise<UnitOnDay[][]> {
+  const rows = await store.sql.query<UnitOnDay>(
+    ...LINES(caller, [keys.map(([id]) => id), keys.map(([, day]) => day), today]),
+  );
+  const units = new Map(rows.map((row) => [row.id + row.day, row]));
   return keys.map(([id, day]) => {
     const line: UnitOnDay[] = [];
     for (let unit = units.get(id + day); unit && !line.includes(unit); unit = units.get(unit.parentId + day))
       line.push(unit);
     return line;
   });
+}
+
+const lineOf = perRequest(async (reader, keys: readonly (readonly [id: string, day: Day])[]): Promise<Line[]> => {
+  const asked = keys.map(([id, day]): LineKey => [id, day, day === reader.today]);
+  const lines = await reader.store.recall(LINES_SHELF, asked, (some) => readLines(reader, some));
+  // A line ends below a unit that the caller may not know of yet.
+  return lines.map((line) => asKnown(reader, line).filter(({ id }, at) => id === line[at]?.id));
 });
 
 const CHILDREN = perSight(

@@ -6,7 +6,7 @@ import { instant } from "../../db/sql.js";
 import { recordsToSettle, settleAfter } from "./decisions.js";
 import { settleDue } from "./due.js";
 import { IMPORT } from "./model.js";
-import { hasAttribute, isReturnedLeaver } from "./read.js";
+import { hasAttribute, isOverruled, isReturnedLeaver, withAttributeLike } from "./read.js";
 
 const tables = {
   statement: {
@@ -37,7 +37,11 @@ export const statementsFeature: Feature = {
     },
   ],
   after: { applies: (draft, { via }) => via !== IMPORT && recordsToSettle(draft).length > 0, run: settleAfter },
-  filters: (reader, { attribute }, bind) => (attribute ? [hasAttribute(reader, attribute, bind)] : []),
+  filters: (reader, { attribute, overrulesSource }, bind) => [
+    ...(attribute ? [hasAttribute(reader, attribute, bind)] : []),
+    ...(overrulesSource == null ? [] : [`${overrulesSource ? "" : "not "}${isOverruled(reader)}`]),
+  ],
+  findsBy: withAttributeLike,
   withholdsGrants: isReturnedLeaver,
   exports: {
     attributes: { from: "attribute", columns: { realm: "realm_key", key: "key", value: "value", zone: "item.zone" } },

@@ -5,7 +5,15 @@ import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
 import type { Bind } from "../../core/read/search-filter.js";
 import { ownedBy, PERSON_KEYS, rowsOf } from "../../core/read/sql.js";
-import { EVERYTHING, inRealms, type OwnTable, perSight, visibleTo } from "../../core/read/visibility.js";
+import {
+  EVERYTHING,
+  inRealms,
+  isRealmInSight,
+  type OwnTable,
+  perSight,
+  type Visible,
+  visibleTo,
+} from "../../core/read/visibility.js";
 import { rowsByKey } from "../../db/sql.js";
 import { limits } from "../../kernel/limits.js";
 import { requiredText } from "../../kernel/text.js";
@@ -51,6 +59,32 @@ export function hasAttribute({ caller }: Reader, { key, value }: PersonAttribute
   const test = `a.key = ${bind(normalAttributeKey(key))} and identity.text_key(a.value) = identity.text_key(${bind(requiredText(value, limits.identifierLength, ["filter", "attribute"]).trim())})`;
   return `canonical.principal_id in (select holder.canonical_id from ${rowsOf(visible, ATTRIBUTES, "a", test)},
     ${rowsOf(visible, "principal", "holder", "holder.principal_id = a.principal_id")})`;
+}
+
+/**
+ * For a search: whether a decision about the row `canonical` stands against a row of a source in the caller's sight.
+ * A deactivation does so while a source has the person at work.
+ */
+export function isOverruled({ caller }: Reader): string {
+  const visible = visibleTo(caller);
+  const isAtWork = "not s.says -> 'stay' ? 'knownAt'";
+  return `canonical.principal_id in (select holder.canonical_id from identity.decision d,
+      ${rowsOf(visible, "principal", "holder", "holder.principal_id = d.principal_id")}
+    where ${isRealmInSight(visible, "coalesce(d.realm_key, identity.person_realm(d.principal_id))")} and exists (
+      select from ${ownedBy(EVERYTHING, "holder.canonical_id", "statement", "s")}
+      where ${isRealmInSight(visible, "(s.says -> 'place' ->> 'realmKey')")} and (d.against <> '[]' or d.field = 'status' and d.value = 'inactive' and coalesce(${isAtWork}, true))))`;
+}
+
+/** For the picker: the records with an attribute that begins with a text, or holds one that is long enough for the index. */
+export function withAttributeLike(visible: Visible, text: string): string {
+  const [value, asked] = ["identity.text_key(a.value)", `identity.text_key(${text})`];
+  const tests = [
+    `${value} ~>=~ ${asked} and ${value} ~<~ (${asked} || U&'\\+10FFFF')`,
+    `length(${asked}) > 2 and identity.letter_groups(${value}) collate "C" @> identity.letter_groups(${asked}) and strpos(${value}, ${asked}) > 1`,
+  ];
+  return tests
+    .map((test) => `select a.principal_id from ${rowsOf(visible, ATTRIBUTES, "a", test)}`)
+    .join(" union all ");
 }
 
 /** Whether the person is a leaver who has gone back out of the internal zone. */

@@ -53,7 +53,7 @@ function Buttons({
 }: Pick<Props, "onDecided"> & { readonly pair: Pair; readonly preview: Preview }): ReactElement {
   const [a, b] = pair;
   const obstacle = preview.userErrors[0]?.code;
-  const decision = { ids: [a.id, b.id], names: `${nameOf(a)} / ${nameOf(b)}` } as const;
+  const [decision, names] = [{ ids: [a.id, b.id] } as const, `${nameOf(a)} / ${nameOf(b)}`];
   const shared = { needs: ["identity:merge"], version: `${a.version} ${b.version}` } as const;
   function input(reason: string, versions?: string | null) {
     const [ifVersion, ifSecondVersion] = versions?.split(" ") ?? [];
@@ -112,7 +112,7 @@ function Buttons({
           return result;
         }}
       >
-        <p>{decision.names}</p>
+        <p>{names}</p>
         <Warnings of={preview.warnings} />
       </Action>
       <Action
@@ -127,7 +127,7 @@ function Buttons({
           return result;
         }}
       >
-        <p>{t(`${decision.names} will not be suggested again.`, `${decision.names} は今後、候補に表示されません。`)}</p>
+        <p>{t(`${names} will not be suggested again.`, `${names} は今後、候補に表示されません。`)}</p>
       </Action>
     </>
   );

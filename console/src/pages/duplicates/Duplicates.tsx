@@ -3,7 +3,7 @@ import { type ReactElement, useEffect } from "react";
 import { Link, useLocation } from "wouter";
 import { graphql } from "../../generated";
 import { useKept, useParam } from "../../lib/address";
-import { change, usePages } from "../../lib/api";
+import { change, useData, usePages } from "../../lib/api";
 import { asFault, faultText } from "../../lib/faults";
 import { t } from "../../lib/language";
 import { useSession } from "../../lib/session";
@@ -21,6 +21,20 @@ const QUEUE = graphql(`query Queue($realmKey: String, $minScore: Float, $cursor:
     nodes { score reasons persons { ...Named } } pageInfo { ...Next }
   }
 }`);
+
+const DECIDED = graphql(`query Decided($a: ID!, $b: ID!) {
+  a: canonical(id: $a) { ...Named } b: canonical(id: $b) { ...Named }
+  mergePreview(input: { firstId: $a, secondId: $b }) { userErrors { code } }
+}`);
+
+/** The names of those whom a decision is about, for as long as it stands. */
+function useNames(decision: Decision | null): string | null {
+  const [a = "", b = ""] = decision?.ids ?? [];
+  const { data } = useData(DECIDED, { a, b }, { enabled: decision !== null });
+  if (!data?.a || !data.b || data.a.erasedAt || data.b.erasedAt) return null;
+  if (decision?.merge) return data.a.id === data.b.id ? nameOf(data.a) : null;
+  return data.mergePreview.userErrors[0]?.code === "MARKED_DISTINCT" ? `${nameOf(data.a)} / ${nameOf(data.b)}` : null;
+}
 
 type Ids = readonly [string, string];
 
@@ -55,6 +69,7 @@ export function Duplicates(): ReactElement {
     useParam("weak"),
   ];
   const [last, setLast] = useKept<Decision>("last decision");
+  const names = useNames(last);
   const filter = { realmKey: realmKey || null, minScore: weak ? null : REVIEW_SCORE };
   const queue = usePages(QUEUE, filter, (result) => result.duplicateCandidates, { enabled: may("identity:list") });
   const pairs = queue.data?.map((pair) => ({ ...pair, ids: pair.persons.map(({ id }) => id) as unknown as Ids })) ?? [];
@@ -86,12 +101,12 @@ export function Duplicates(): ReactElement {
         "キー操作: J 次へ、K 前へ、M 統合、D 別人、U 元に戻す",
       )}
     >
-      {last && (
+      {last && names && (
         <Notice tone="good">
           <span>
             {last.merge
-              ? t(`Merged: ${last.names}`, `統合しました: ${last.names}`)
-              : t(`Marked as different: ${last.names}`, `別人と記録しました: ${last.names}`)}
+              ? t(`Merged: ${names}`, `統合しました: ${names}`)
+              : t(`Marked as different: ${names}`, `別人と記録しました: ${names}`)}
           </span>
           <button
             type="button"

@@ -29,7 +29,12 @@ export function SideBySide({ pair }: { readonly pair: Pair }): ReactElement {
     ...[...providers].map(
       (kind): Line => [
         kind,
-        ({ links }) => links.filter(({ provider }) => provider === kind).map(({ externalId }) => externalId),
+        ({ links }) =>
+          links
+            .filter(({ provider }) => provider === kind)
+            .map(({ externalId, verified }) =>
+              verified ? externalId : t(`${externalId} (unverified)`, `${externalId}（未確認）`),
+            ),
       ],
     ),
     [

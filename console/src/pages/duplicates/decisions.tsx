@@ -21,10 +21,9 @@ const UNMERGE = graphql(`mutation Unmerge($input: UnmergePersonInput!) {
   result: unmergePerson(input: $input) { changed warnings { code } userErrors { ...Refusal } }
 }`);
 
-/** The last decision, which can be undone. */
+/** The last decision, which can be undone. It is kept in the browser, so it holds no name. */
 export interface Decision {
   readonly ids: readonly [string, string];
-  readonly names: string;
   readonly merge?: UnmergePersonInput;
 }
 

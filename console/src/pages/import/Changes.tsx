@@ -2,12 +2,11 @@
 import { type ReactElement, type ReactNode, useMemo, useState } from "react";
 import { t, wordsFor } from "../../lib/language";
 import { useSession } from "../../lib/session";
-import { showDay } from "../../lib/time";
-import { bondName, nameOf, statusName } from "../../lib/words";
+import { nameOf } from "../../lib/words";
 import { Field } from "../../ui/Field";
 import { Badge } from "../../ui/parts";
 import { Table } from "../../ui/Table";
-import { fieldName, showCount } from "./fields";
+import { fieldName, showCount, valueName } from "./fields";
 import { usePaged, usePersonLinks } from "./paging";
 import type { Change } from "./upload";
 
@@ -44,19 +43,7 @@ function goesWithoutSaying({ field, to }: Change): boolean {
 
 function Differences({ line: { kind, changes } }: { readonly line: Line }): ReactElement {
   const { realmName } = useSession();
-  function valueText(field: string, value: string | null): string {
-    if (value === null) return t("(none)", "（なし）");
-    if (field === "realm") return realmName(value);
-    if (field === "bond") return bondName(value);
-    if (field === "status") return statusName(value);
-    if (field === "scheduled") {
-      const [status = "", , day = ""] = value.split(" ");
-      return t(`${statusName(status)} from ${showDay(day)}`, `${showDay(day)} から${statusName(status)}`);
-    }
-    return /^(email|evidence )/.test(field)
-      ? value.replaceAll(" (unverified)", t(" (unverified)", "（未確認）"))
-      : value;
-  }
+  const valueText = (field: string, value: string | null): string => valueName(field, value, realmName);
   return (
     <ul className={`differences ${kind}`}>
       {changes
@@ -64,7 +51,7 @@ function Differences({ line: { kind, changes } }: { readonly line: Line }): Reac
         .toSorted((a, b) => Number(b.field === "id") - Number(a.field === "id"))
         .map(({ field, from, to }) => (
           <li key={`${field} ${from} ${to}`}>
-            <small>{fieldName(field.replace(/^evidence /, ""))}</small>{" "}
+            <small>{fieldName(field)}</small>{" "}
             {kind !== "new" && (
               <>
                 <bdi className="before">{valueText(field, from)}</bdi> →{" "}
@@ -77,9 +64,37 @@ function Differences({ line: { kind, changes } }: { readonly line: Line }): Reac
   );
 }
 
+const isOfUnit = ({ row, personId, field }: Change): boolean => row === null && personId === null && field === "unit";
+
+function Units({ changes }: { readonly changes: readonly Change[] }): ReactNode {
+  const [shown, pager] = usePaged(
+    useMemo(() => changes.filter(isOfUnit), [changes]),
+    PER_PAGE,
+  );
+  return (
+    shown.length > 0 && (
+      <>
+        <Table
+          rows={shown}
+          keyOf={({ from, to }) => `${from} ${to}`}
+          empty=""
+          columns={[
+            [
+              t("Unit, before", "変更前の組織"),
+              ({ from }) => (from ? <bdi>{from}</bdi> : <Badge tone="good">{kindName("new")}</Badge>),
+            ],
+            [t("Unit, after", "変更後の組織"), ({ to }) => <bdi>{to ?? "—"}</bdi>],
+          ]}
+        />
+        {pager}
+      </>
+    )
+  );
+}
+
 export function Changes({ changes }: { readonly changes: readonly Change[] }): ReactElement {
   const [chosen, setKind] = useState("");
-  const all = useMemo(() => linesOf(changes), [changes]);
+  const all = useMemo(() => linesOf(changes.filter((one) => !isOfUnit(one))), [changes]);
   const kinds = useMemo(
     () =>
       Object.keys(TONES)
@@ -98,6 +113,7 @@ export function Changes({ changes }: { readonly changes: readonly Change[] }): R
     );
   return (
     <div className="by-row">
+      <Units changes={changes} />
       {kinds.length > 1 && (
         <Field
           name="kind"
@@ -113,7 +129,7 @@ export function Changes({ changes }: { readonly changes: readonly Change[] }): R
       <Table
         rows={shown}
         keyOf={({ key }) => key}
-        empty={t("This file changes nobody.", "このファイルによる変更はありません。")}
+        empty={t("Nobody changes.", "変更される人はいません。")}
         columns={[
           [t("Row", "行"), ({ row }) => row ?? t("None", "なし")],
           [

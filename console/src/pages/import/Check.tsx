@@ -52,10 +52,11 @@ export function Check({ outcome, choices, isStale, children, choose, nameHolder,
   // The tick holds for one set of changes only.
   const [passedPlan, setPassedPlan] = useState<string | null>(null);
   const day = dayOrNull(choices.effective ?? "");
+  const isDayUnfinished = Boolean(choices.effective) && day === null;
   const confirmColumns = (field: string): void => choose(withHeaders(choices, field, headersOf(field, choices, file)));
   function submit(event: FormEvent): void {
     event.preventDefault();
-    if (plan !== null && !isStale) apply(plan, brake !== undefined);
+    if (plan !== null && !isStale && !isDayUnfinished) apply(plan, brake !== undefined);
   }
 
   return (
@@ -110,6 +111,14 @@ export function Check({ outcome, choices, isStale, children, choose, nameHolder,
         {children}
         {plan !== null && errors.length === 0 && (
           <form onSubmit={submit}>
+            {isDayUnfinished && (
+              <Notice tone="bad">
+                {t(
+                  "The day that the list holds from is not a whole date. Finish it, or clear it.",
+                  "適用開始日が正しい日付になっていません。最後まで入力するか、空欄にしてください。",
+                )}
+              </Notice>
+            )}
             {brake && (
               <Notice tone="warn">
                 <div>
@@ -125,7 +134,7 @@ export function Check({ outcome, choices, isStale, children, choose, nameHolder,
                 </div>
               </Notice>
             )}
-            <button type="submit" className={brake ? "danger" : "primary"} disabled={isStale}>
+            <button type="submit" className={brake ? "danger" : "primary"} disabled={isStale || isDayUnfinished}>
               {t("Import these changes", "この内容で取り込む")}
             </button>
           </form>

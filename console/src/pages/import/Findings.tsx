@@ -42,6 +42,7 @@ export function findingText(
 function wayOn({ code, values }: Finding): readonly [field: string, label: string] | null {
   const without = t("Go on without it", "この列なしで続ける");
   if (code === "ID_COLUMN_CHANGED") return ["id", t("They are the same numbers", "同じ番号です")];
+  if (code === "NAME_NOT_READ") return ["name", t("Go on without names", "名前なしで続ける")];
   if (code === "NO_STATUS_COLUMN") return ["left", without];
   if (code === "NO_COLUMN" || code === "FIELD_NOT_READ")
     return values.field === "id" ? null : [String(values.field), without];

@@ -49,11 +49,14 @@ export function Preview({ held: { id, file }, target, onApplying, onImported }: 
   const [kept, keep] = useKept<Choices>(keptAs(target));
   const [progress, setProgress] = useState<Partial<Progress> | null>(null);
   const [failure, setFailure] = useState<Failure | null>(null);
-  const choices = kept ?? {};
-  // These answers are about one file, so they are not kept with the choices.
+  // These answers are about one file, so they are not kept with the other choices.
   const [holders, setHolders] = useState<readonly { fileId: number; parameter: string }[]>([]);
+  const [once, setOnce] = useState<Pick<Choices, "complete" | "effective"> & { readonly fileId?: number }>({});
+  const { complete, effective } = once.fileId === id ? once : {};
+  const choices = { ...kept, complete, effective };
   const query = [
     queryOf(target, { ...choices, effective: dayOrNull(choices.effective ?? "") ?? "" }),
+    String(new URLSearchParams({ fileName: file.name })),
     ...holders.flatMap(({ fileId, parameter }) => (fileId === id ? parameter : [])),
   ].join("&");
   const nameHolder = (rowId: string, holder: Holder): void =>
@@ -65,9 +68,10 @@ export function Preview({ held: { id, file }, target, onApplying, onImported }: 
     structuralSharing: false,
   });
 
-  function choose(next: Choices): void {
+  function choose({ complete, effective, ...lasting }: Choices): void {
     setFailure(null);
-    keep(next);
+    setOnce({ fileId: id, complete, effective });
+    keep(lasting);
   }
   function fail(how: Failure): void {
     setFailure(how);

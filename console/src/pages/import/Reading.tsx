@@ -4,46 +4,15 @@ import { t } from "../../lib/language";
 import type { Option } from "../../lib/session";
 import { Field } from "../../ui/Field";
 import { Card } from "../../ui/parts";
-import { type Choices, fieldOf, withColumnMoved, withWord, wordsOf } from "./choices";
+import { type Choosing, Columns, SettledField } from "./Columns";
+import { withWord, wordsOf } from "./choices";
 import { quoted } from "./Findings";
-import { FIELDS, fieldName, rowCount } from "./fields";
-import type { Outcome } from "./upload";
-
-interface Props {
-  readonly outcome: Outcome;
-  readonly choices: Choices;
-  choose(choices: Choices): void;
-}
+import { rowCount } from "./fields";
 
 /** The findings whose remedy is among the further options. */
-const NEEDS_OPTIONS = /^(ENCODING_|BROKEN_|MISREAD_NAME|NO_HEADER|AMBIGUOUS_DATE)/;
+const NEEDS_OPTIONS = /^(ENCODING_|BROKEN_|MISREAD_NAME|NO_HEADER|AMBIGUOUS_DATE|SLASH_IN_UNIT)/;
 
-function Columns({ outcome: { file }, choices, choose }: Props): ReactElement {
-  const fields: Option[] = [["", t("Not stored", "保存しない")], ...FIELDS.map((one): Option => [one, fieldName(one)])];
-  return (
-    <div className="choices">
-      {file.columns.map((column, at) => {
-        const { header, example } = column;
-        const use = fieldOf(column, choices);
-        const own: Option[] = use === "" || FIELDS.includes(use) ? [] : [[use, fieldName(use)]];
-        return (
-          <div key={at} className={use === "" || use === "password" ? "unread" : undefined}>
-            <Field
-              name="column"
-              label={header}
-              options={use === "password" || use === "evidence" ? own : [...own, ...fields.slice(own.length)]}
-              hint={example ?? undefined}
-              value={use}
-              set={(field) => choose(withColumnMoved(choices, file, header, own.length > 0 ? "" : use, field))}
-            />
-          </div>
-        );
-      })}
-    </div>
-  );
-}
-
-function Words({ outcome: { file }, choices, choose }: Props): ReactElement {
+function Words({ outcome: { file }, choices, choose }: Choosing): ReactElement {
   const meanings: Option[] = [
     ["false", t("Has not left", "在籍")],
     ["true", t("Has left", "退職")],
@@ -66,12 +35,15 @@ function Words({ outcome: { file }, choices, choose }: Props): ReactElement {
   );
 }
 
-function MoreOptions({ outcome: { file, report }, choices, choose }: Props): ReactElement {
-  const { complete = "", effective = "", encoding = "", dateOrder = "" } = choices;
+function MoreOptions({ outcome: { file, report }, choices, choose }: Choosing): ReactElement {
+  const { complete = "", effective = "", encoding = "", dateOrder = "", unitPaths = "", headWhen } = choices;
   const isNeeded = [report.errors, report.warnings].some((all) => all.some(({ code }) => NEEDS_OPTIONS.test(code)));
   const asBefore: Option = ["", t("As before, or detect", "前回通り／自動")];
   return (
-    <details className="more-options" open={isNeeded || Boolean(complete || effective || encoding || dateOrder)}>
+    <details
+      className="more-options"
+      open={isNeeded || Boolean(complete || effective || encoding || dateOrder || unitPaths || headWhen)}
+    >
       <summary>{t("More options", "詳細設定")}</summary>
       <Field
         name="complete"
@@ -116,16 +88,46 @@ function MoreOptions({ outcome: { file, report }, choices, choose }: Props): Rea
             asBefore,
             ["dmy", t("03/04 is 3 April", "03/04 は 4 月 3 日")],
             ["mdy", t("03/04 is 4 March", "03/04 は 3 月 4 日")],
+            ["ymd", t("27/03/04 is 4 March 2027", "27/03/04 は 2027 年 3 月 4 日")],
           ]}
           value={dateOrder}
           set={(order) => choose({ ...choices, dateOrder: order })}
         />
+        <Field
+          name="unitPaths"
+          label={t("A slash in a unit", "組織名の「/」")}
+          options={[
+            asBefore,
+            ["true", t("Parts its levels", "階層の区切り")],
+            ["false", t("Is part of its name", "名前の一部")],
+          ]}
+          value={unitPaths}
+          set={(paths) => choose({ ...choices, unitPaths: paths })}
+        />
+        <Field
+          name="head"
+          label={t("The column that says who heads a unit", "組織の長を示す列")}
+          options={[["", t("As before", "前回通り")], ...file.columns.map(({ header }): Option => [header, header])]}
+          value={headWhen?.header ?? ""}
+          set={(header) =>
+            choose({ ...choices, headWhen: header ? { header, words: headWhen?.words ?? "" } : undefined })
+          }
+        />
+        {headWhen && (
+          <SettledField
+            name="headWords"
+            label={t("Its words for a head", "長を表す値")}
+            hint={t("With commas between them.", "カンマ区切り。")}
+            value={headWhen.words}
+            set={(words) => choose({ ...choices, headWhen: { ...headWhen, words } })}
+          />
+        )}
       </div>
     </details>
   );
 }
 
-export function Reading(props: Props): ReactElement {
+export function Reading(props: Choosing): ReactElement {
   const { outcome, choices, choose } = props;
   const { sheets, sheet, columns, words } = outcome.file;
   const isSettled = sheet !== null && !outcome.report.errors.some(({ code }) => code === "SEVERAL_SHEETS");
@@ -134,7 +136,7 @@ export function Reading(props: Props): ReactElement {
     <Card
       title={t("2. Confirm how it is read", "2. 読み取り方を確認")}
       actions={
-        Object.keys(choices).length > 0 && (
+        Object.values(choices).some(Boolean) && (
           <button type="button" className="quiet" onClick={() => choose({})}>
             {t("Undo my choices", "指定を元に戻す")}
           </button>

@@ -5,6 +5,12 @@ export interface Choices {
   /** The headers of each field that the clerk has changed. */
   readonly map?: Readonly<Record<string, readonly string[]>>;
   readonly words?: readonly Omit<FileShape["words"][number], "rows">[];
+  /** The header of each attribute. With none, the source no longer keeps it. */
+  readonly attributes?: Readonly<Record<string, string>>;
+  /** The headers of columns that are not needed. */
+  readonly ignore?: readonly string[];
+  readonly headWhen?: { readonly header: string; readonly words: string };
+  readonly unitPaths?: string;
   readonly sheet?: string;
   readonly encoding?: string;
   readonly dateOrder?: string;
@@ -12,26 +18,36 @@ export interface Choices {
   readonly complete?: "true";
 }
 
+export type Column = FileShape["columns"][number];
+
 /** The parameters that name the source. A new one has its realm and bond. */
 export type Target = Readonly<Record<"source", string> & Partial<Record<"realm" | "bond", string>>>;
 
 /** Whose a known id is, now that its row has another given name. */
 export type Holder = "newPerson" | "samePerson";
 
-const SPANS_COLUMNS = ["name", "reading", "left"];
+const SPANS_COLUMNS = ["name", "reading", "left", "unit", "other_unit", "other_title", "other_from", "other_to"];
 
 /** Each source has its own choices. Those of a new one outlast a change of its name. */
 export function keptAs({ source, realm }: Target): string {
   return realm ? "import" : `import ${source}`;
 }
 
-export function queryOf(target: Target, { map = {}, words = [], ...rest }: Choices): string {
+export function queryOf(
+  target: Target,
+  { map = {}, words = [], attributes = {}, ignore = [], headWhen, ...rest }: Choices,
+): string {
   const columns = Object.entries(map).flatMap(([field, headers]) =>
     (headers.length > 0 ? headers : [""]).map((header) => ["map", `${field}=${header}`]),
   );
   const meanings = words.map(({ column, word, hasLeft }) => [hasLeft ? "leftWhen" : "activeWhen", `${column}=${word}`]);
   const others = Object.entries({ ...target, ...rest }).filter(([, value]) => value);
-  return String(new URLSearchParams([...others, ...columns, ...meanings]));
+  const further = [
+    ...Object.entries(attributes).map(([key, header]) => ["attribute", `${key}=${header}`]),
+    ...ignore.map((header) => ["ignore", header]),
+    ...(headWhen?.header ? [["headWhen", `${headWhen.header}=${headWhen.words}`]] : []),
+  ];
+  return String(new URLSearchParams([...others, ...columns, ...meanings, ...further]));
 }
 
 export function headersOf(field: string, { map }: Choices, { columns }: FileShape): readonly string[] {
@@ -40,8 +56,29 @@ export function headersOf(field: string, { map }: Choices, { columns }: FileShap
 }
 
 /** The choices count at once, before the hub has read the file again. */
-export function fieldOf({ header, use }: FileShape["columns"][number], { map = {} }: Choices): string {
-  return Object.keys(map).find((field) => map[field]?.includes(header)) ?? (use === null || map[use] ? "" : use);
+export function fieldOf(column: Column, choices: Choices): string {
+  const [{ header, use }, { map = {} }] = [column, choices];
+  const mapped = Object.keys(map).find((field) => map[field]?.includes(header));
+  return mapped ?? (keyOf(column, choices) ? "attribute" : use === null || use === "attribute" || map[use] ? "" : use);
+}
+
+/** The key of the attribute that a column is kept as. */
+export function keyOf({ header, key }: Column, { attributes = {} }: Choices): string | undefined {
+  return (
+    Object.keys(attributes).find((one) => attributes[one] === header) ?? (key && key in attributes ? undefined : key)
+  );
+}
+
+/** With no key, the column is no longer kept as an attribute. */
+export function withAttribute(choices: Choices, column: Column, key?: string): Choices {
+  const [attributes, former] = [{ ...choices.attributes }, keyOf(column, choices)];
+  if (former && former in attributes) delete attributes[former];
+  else if (former) attributes[former] = "";
+  return { ...choices, attributes: key ? { ...attributes, [key]: column.header } : attributes };
+}
+
+export function withIgnored(choices: Choices, headers: readonly string[]): Choices {
+  return { ...choices, ignore: [...new Set([...(choices.ignore ?? []), ...headers])] };
 }
 
 export function withHeaders(choices: Choices, field: string, headers: readonly string[]): Choices {

@@ -74,6 +74,7 @@ export const PROBLEMS: Readonly<Record<string, Words>> = {
   CELLS_UNLIKE_ROW: advised("Row {otherRow} has {expected} cells, but this row has {cells}.", "{otherRow} 行目は {expected} 列ですが、この行は {cells} 列です。", SEPARATORS),
   REPEATED_ID: ["The staff number {id} is also in row {otherRow}.", "社員番号{id}は {otherRow} 行目にもあります。"],
   TOO_MANY_POSTS: ["A person is limited to {limit} posts.", "所属は 1 人 {limit} 件までです。"],
+  SLASH_IN_UNIT: ["{text} could be one unit's name, or a path. Say which under “More options”.", "{text}は組織名にも階層にも読めます。「詳細設定」でどちらかを選んでください。"],
   UNIT_DIFFERS: ["The unit code {unit} is {text} in row {otherRow}.", "組織コード{unit}は {otherRow} 行目では{text}です。"],
   UNIT_CLOSED: ["The unit {unit} was closed on {day}.", "組織{unit}は {day} に廃止されています。"],
 

@@ -23,6 +23,7 @@ export interface FileShape {
   readonly columns: readonly {
     readonly header: string;
     readonly use: string | null;
+    readonly key?: string;
     readonly example: string | null;
   }[];
   readonly words: readonly {

@@ -10,6 +10,7 @@ import { dayOrNull, today } from "../../lib/time";
 import { Field } from "../../ui/Field";
 import { Loaded } from "../../ui/Loaded";
 import { Card, Empty, Page } from "../../ui/parts";
+import { Coming } from "./Coming";
 import { AddUnit, UNIT, Unit } from "./Unit";
 
 const MOST_SHOWN = 200;
@@ -120,9 +121,12 @@ export function Organisation(): ReactElement {
           </Loaded>
         </Card>
         {id === "" ? (
-          units.length > 0 && (
-            <Empty>{t("Choose a unit to see its members.", "組織を選ぶとメンバーが表示されます。")}</Empty>
-          )
+          <div>
+            {units.length > 0 && (
+              <Empty>{t("Choose a unit to see its members.", "組織を選ぶとメンバーが表示されます。")}</Empty>
+            )}
+            <Coming />
+          </div>
         ) : (
           <div>
             <Loaded from={chosen}>{() => unit && <Unit unit={unit} on={on} />}</Loaded>

@@ -7,12 +7,14 @@ import { t } from "../../lib/language";
 import { useSession } from "../../lib/session";
 import { showPeriod } from "../../lib/time";
 import { postName } from "../../lib/words";
-import { Action } from "../../ui/Action";
+import { Action, reasonField } from "../../ui/Action";
 import { Field } from "../../ui/Field";
 import { Loaded, Needs } from "../../ui/Loaded";
 import { Card, Facts, PersonLink } from "../../ui/parts";
-import { UnitPicker } from "../../ui/pickers";
+import { PersonPicker, UnitPicker } from "../../ui/pickers";
 import { Table } from "../../ui/Table";
+import { ASSIGN } from "../person/Posts";
+import { Coming } from "./Coming";
 
 export const UNIT = graphql(`query Unit($id: ID!, $on: CalendarDate) {
   orgUnitsByIds(ids: [$id]) { id code realmKey from to name(on: $on) head(on: $on) { ...Named } ancestors(on: $on) { id name(on: $on) } }
@@ -24,6 +26,9 @@ const MEMBERS = graphql(`query Members($id: ID!, $on: CalendarDate, $withChildre
     }
   }
 }`);
+const POSTS = graphql(
+  `query PostsOf($personId: ID!, $from: CalendarDate) { person(id: $personId) { version posts(on: $from) { title primary to unit { id } } } }`,
+);
 const TAKEN = graphql(
   `query UnitOfCode($realmKey: String!, $code: String!) { orgUnit(realmKey: $realmKey, code: $code) { id } }`,
 );
@@ -70,6 +75,48 @@ export function AddUnit({ unit: parent, on }: Partial<Props> & Pick<Props, "on">
   );
 }
 
+/** Someone who has a post in the unit keeps its title. For anyone else it is a further post. */
+function SetHead({ unit, on }: Props): ReactElement {
+  return (
+    <Action
+      id="head"
+      label={t("Set the head", "組織の長を設定")}
+      needs={["identity:write"]}
+      fields={[
+        {
+          name: "personId",
+          label: t("Head", "組織の長"),
+          required: true,
+          hint: unit.head
+            ? t(
+                "The present head keeps their post. End it on their page.",
+                "現在の長の所属は残ります。終了は本人のページで行ってください。",
+              )
+            : undefined,
+          control: (control, { from }) => <PersonPicker control={control} on={from} />,
+        },
+        fromField(on),
+        reasonField(),
+      ]}
+      submit={async ({ personId, from, reason }) => {
+        const { posts = [], version } = (await ask(POSTS, { personId, from })).person ?? {};
+        const { title, to, primary = posts.length === 0 } = posts.find((post) => post.unit.id === unit.id) ?? {};
+        return change(ASSIGN, {
+          personId,
+          unitId: unit.id,
+          head: true,
+          title,
+          primary,
+          from,
+          to,
+          reason: reason || null,
+          ifVersion: version,
+        });
+      }}
+    />
+  );
+}
+
 function Changes({ unit, on }: Props): ReactElement {
   const { realmKey, code } = unit;
   return (
@@ -90,12 +137,23 @@ function Changes({ unit, on }: Props): ReactElement {
           {
             name: "parentCode",
             label: t("Under", "移動先の上位組織"),
-            control: (control) => <UnitPicker control={control} by="code" realmKey={realmKey} on={on} />,
+            required: true,
+            control: (control, { from }) => <UnitPicker control={control} by="code" realmKey={realmKey} on={from} />,
           },
           fromField(on),
         ]}
         submit={(values) => change(SAVE, { ...values, realmKey, code })}
       />
+      {unit.ancestors.length > 0 && (
+        <Action
+          id="top"
+          label={t("Move to the top", "最上位へ移動")}
+          needs={["identity:write"]}
+          fields={[fromField(on)]}
+          submit={({ from }) => change(SAVE, { realmKey, code, from, parentCode: null })}
+        />
+      )}
+      <SetHead unit={unit} on={on} />
       <Action
         id="close"
         label={t("Close", "廃止")}
@@ -177,6 +235,7 @@ export function Unit({ unit, on }: Props): ReactElement {
           ]}
         />
       </Card>
+      <Coming unitId={unit.id} />
       <Needs any={["identity:list"]} what={t("Listing members", "メンバーの一覧")}>
         <Members unit={unit} on={on} />
       </Needs>

@@ -36,10 +36,12 @@ export function Erase({ person }: { readonly person: Person }): ReactNode {
       label={t("Erase…", "消去…")}
       title={t(`Erase ${nameOf(person)}`, `${nameOf(person)} を消去`)}
       verb={t("Erase", "消去")}
-      askAgain={t(
-        `Erase ${nameOf(person)} for good? This cannot be undone.`,
-        `${nameOf(person)} を完全に消去しますか？ 元には戻せません。`,
-      )}
+      askAgain={() =>
+        t(
+          `Erase ${nameOf(person)} for good? This cannot be undone.`,
+          `${nameOf(person)} を完全に消去しますか？ 元には戻せません。`,
+        )
+      }
       fields={[
         {
           name: "force",

@@ -70,6 +70,7 @@ export function PersonLinks({ person, day }: Shown): ReactElement {
             ({ id, provider, externalId }) => (
               <PersonAction
                 person={person}
+                does={["endLink", provider]}
                 id={`end-${id}`}
                 look="quiet"
                 label={t("End", "解除")}
@@ -77,7 +78,7 @@ export function PersonLinks({ person, day }: Shown): ReactElement {
                 verb={t("End", "解除")}
                 fields={[]}
                 submit={(_, common) =>
-                  change(END_LINK, { ...common, personId, provider, externalId: externalId ?? "" })
+                  change(END_LINK, { ...common, personId, provider, externalId: externalId ?? "", linkId: id })
                 }
               >
                 <p>
@@ -143,6 +144,7 @@ export function PersonAccounts({ person, day }: Shown): ReactElement {
             ({ id, service, serviceUid, status }) => (
               <PersonAction
                 person={person}
+                does={["bindService", service]}
                 id={`account-${id}`}
                 needs={BINDERS}
                 look="quiet"

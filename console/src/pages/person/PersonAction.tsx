@@ -1,12 +1,14 @@
 import type { ReactNode } from "react";
-import { showTime } from "../../lib/time";
+import { faultText } from "../../lib/faults";
 import { Action, type ActionProps, reasonField } from "../../ui/Action";
+import { ChangesSince, markOf } from "./ChangesSince";
 import type { Person } from "./person";
-import { Sentence } from "./sentences";
 
 type Props<Name extends string> = Omit<ActionProps<Name>, "needs" | "submit"> &
   Partial<Pick<ActionProps<Name>, "needs">> & {
     readonly person: Person;
+    /** What it does, as `personRefusals` names it. */
+    readonly does?: readonly [mutation: string, subject?: string];
     submit(
       values: Record<NoInfer<Name>, string>,
       common: { readonly reason: string | null; readonly ifVersion?: string | null },
@@ -14,25 +16,28 @@ type Props<Name extends string> = Omit<ActionProps<Name>, "needs" | "submit"> &
   };
 
 /** A change to a person: it asks for a reason, and is refused if someone else has changed them since the page was read. */
-export function PersonAction<const Name extends string>({ person, fields, submit, ...rest }: Props<Name>): ReactNode {
+export function PersonAction<const Name extends string>({
+  person,
+  does,
+  fields,
+  submit,
+  ...rest
+}: Props<Name>): ReactNode {
   if (!person.enrolled || person.erasedAt) return null;
-  const [latest] = person.latest?.nodes ?? [];
+  const refusal = person.refusals?.find(
+    ({ mutation, subject }) => mutation === does?.[0] && subject === (does[1] ?? null),
+  );
   return (
     <Action<Name | "reason">
       needs={["identity:write"]}
       {...rest}
-      fields={[...fields, reasonField()]}
-      version={person.version}
-      conflict={
-        latest && (
-          <p>
-            {showTime(latest.at)} · <bdi>{latest.actor}</bdi> · <Sentence event={latest} />
-          </p>
-        )
-      }
-      submit={(typed, ifVersion) => {
+      refused={refusal && faultText({ code: "FORBIDDEN", message: refusal.message })}
+      fields={fields.some((field) => field && field.name === "reason") ? fields : [...fields, reasonField()]}
+      version={`${person.version} ${markOf(person)}`}
+      conflict={(seen) => <ChangesSince person={person} mark={seen} />}
+      submit={(typed, seen) => {
         const { reason, ...values } = typed as Record<string, string>;
-        return submit(values as Record<Name, string>, { reason: reason || null, ifVersion });
+        return submit(values as Record<Name, string>, { reason: reason || null, ifVersion: seen?.split(" ")[0] });
       }}
     />
   );

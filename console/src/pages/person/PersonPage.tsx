@@ -10,13 +10,15 @@ import { Field } from "../../ui/Field";
 import { Loaded, Needs } from "../../ui/Loaded";
 import { Notice, Page, Status } from "../../ui/parts";
 import { say } from "../../ui/Toast";
+import { Access } from "./Access";
 import { Erase } from "./Erase";
 import { PersonAccounts, PersonLinks } from "./Identifiers";
 import { Posts } from "./Posts";
 import { PERSON, type Shown } from "./person";
 import { Records } from "./Records";
+import { Attributes, Say } from "./Say";
 import { Scheduled } from "./Scheduled";
-import { Rename, Standing } from "./Standing";
+import { RemoveFormerName, Rename, Standing } from "./Standing";
 import { Timeline } from "./Timeline";
 
 function Notices({ person, day }: Shown): ReactElement {
@@ -78,6 +80,7 @@ function Sheet(shown: Shown): ReactElement {
         <>
           {inHub && <Field name="on" kind="date" label={t("As of", "基準日")} value={typedDay} set={setDay} />}
           {!day && <Rename person={person} />}
+          {!day && former && <RemoveFormerName person={person} />}
         </>
       }
     >
@@ -88,7 +91,14 @@ function Sheet(shown: Shown): ReactElement {
           {person.enrolled && <Posts {...shown} />}
           {inHub && <PersonLinks {...shown} />}
           {inHub && <PersonAccounts {...shown} />}
-          {inHub && !day && <Scheduled person={person} />}
+          {inHub && !day && (
+            <>
+              <Access person={person} />
+              <Attributes person={person} />
+              <Say person={person} />
+              <Scheduled person={person} />
+            </>
+          )}
         </div>
         {inHub && (
           <div>
@@ -125,10 +135,14 @@ export function PersonPage({ id }: { readonly id: string }): ReactElement {
   const { may } = useSession();
   const day = dayOrNull(useParam("on")[0]);
   const variables = { id, on: day, at: endOf(day ?? today()), isDated: day !== null, reads: may("identity:read") };
-  const asked = useData(PERSON, variables, { keep: true });
+  const asked = useData(
+    PERSON,
+    { ...variables, changes: may("identity:write", "identity:bind", "identity:merge") },
+    { keep: true },
+  );
   return (
     <Loaded from={asked}>
-      {({ person }) => {
+      {({ person, personRefusals: refusals }) => {
         if (!person)
           return (
             <Page
@@ -137,7 +151,7 @@ export function PersonPage({ id }: { readonly id: string }): ReactElement {
             />
           );
         if (person.canonicalId !== id) return <ToCanonical id={person.canonicalId} />;
-        return <Sheet person={person} day={day} />;
+        return <Sheet person={{ ...person, refusals }} day={day} />;
       }}
     </Loaded>
   );

@@ -12,7 +12,7 @@ import { Table } from "../../ui/Table";
 import { PersonAction } from "./PersonAction";
 import type { Shown } from "./person";
 
-const ASSIGN = graphql(
+export const ASSIGN = graphql(
   `mutation Assign($input: AssignOrgPostInput!) { result: assignOrgPost(input: $input) { ...Changed } }`,
 );
 const END = graphql(`mutation EndPost($input: EndOrgPostInput!) { result: endOrgPost(input: $input) { ...Changed } }`);
@@ -31,7 +31,7 @@ export function Posts({ person, day }: Shown): ReactElement {
           name: "unitId",
           label: t("Unit", "組織"),
           required: true,
-          control: (control) => <UnitPicker control={control} by="id" on={day} />,
+          control: (control, { from }) => <UnitPicker control={control} by="id" on={from} />,
         },
         { name: "title", label: t("Title", "役職") },
         {
@@ -62,13 +62,13 @@ export function Posts({ person, day }: Shown): ReactElement {
   return (
     <Card title={t("Posts", "所属")} actions={!isPast && assign}>
       <Table
-        rows={person.posts}
+        rows={[...person.posts, ...((!day && person.postsToCome) || [])]}
         keyOf={({ id }) => id}
         empty={t("None.", "ありません。")}
         columns={[
           [
             t("Unit", "組織"),
-            ({ unit, primary, head }) => (
+            ({ unit, primary, head, from }) => (
               <>
                 {may("identity:read") ? (
                   <Link href={`/organisation?unit=${unit.id}&on=${day ?? ""}`}>{unit.name}</Link>
@@ -76,7 +76,8 @@ export function Posts({ person, day }: Shown): ReactElement {
                   unit.name
                 )}{" "}
                 {head && <Badge tone="good">{t("Head", "長")}</Badge>}{" "}
-                {!primary && <Badge>{t("Concurrent", "兼務")}</Badge>}
+                {!primary && <Badge>{t("Concurrent", "兼務")}</Badge>}{" "}
+                {from && from > today() && <Badge tone="warn">{t("To come", "予定")}</Badge>}
               </>
             ),
           ],

@@ -41,6 +41,7 @@ function Branch({ person, record }: { readonly person: Person; readonly record: 
         {mergedAt && (
           <PersonAction
             person={person}
+            does={["unmergePerson", id]}
             id={`unmerge-${id}`}
             needs={["identity:merge"]}
             look="quiet"

@@ -5,7 +5,7 @@ import { change } from "../../lib/api";
 import { t } from "../../lib/language";
 import { type Option, useSession } from "../../lib/session";
 import { settings } from "../../lib/settings";
-import { instantOf } from "../../lib/time";
+import { dayOrNull, instantOf } from "../../lib/time";
 import { statusOptions } from "../../lib/words";
 import { Card } from "../../ui/parts";
 import { ChangeTable } from "../Schedule";
@@ -22,11 +22,20 @@ export function Scheduled({ person }: { readonly person: Person }): ReactElement
   const schedule = (
     <PersonAction
       person={person}
+      does={["schedulePersonChange"]}
       id="schedule"
+      askAgain={({ at }) =>
+        dayOrNull(at.slice(0, 10)) &&
+        instantOf(at) <= new Date().toISOString() &&
+        t(
+          "That time has passed, so the change is made at once. Is that right?",
+          "過去の日時のため、すぐに反映されます。よろしいですか？",
+        )
+      }
       label={t("Schedule a change", "変更を予約")}
       fields={[
         { name: "at", kind: "datetime-local", label: t("When", "日時"), required: true, hint: settings.timeZone },
-        { name: "status", label: t("Status", "状態"), options: orStays(statusOptions()), initial: "INACTIVE" },
+        { name: "status", label: t("Status", "状態"), options: orStays(statusOptions()) },
         { name: "realmKey", label: t("Realm", "村"), options: orStays(realmOptions) },
         { name: "bondCode", label: t("Bond", "絆"), options: orStays(bondOptions) },
       ]}

@@ -14,6 +14,9 @@ import type { Person, Shown } from "./person";
 const RENAME = graphql(
   `mutation Rename($input: UpdateProfileInput!) { result: updateProfile(input: $input) { ...Changed } }`,
 );
+const REMOVE_NAME = graphql(
+  `mutation RemoveName($input: RemoveFormerNameInput!) { result: removeFormerName(input: $input) { ...Changed } }`,
+);
 const SET_STATUS = graphql(
   `mutation SetStatus($input: ChangeStatusInput!) { result: changeStatus(input: $input) { ...Changed } }`,
 );
@@ -26,6 +29,7 @@ export function Rename({ person }: { readonly person: Person }): ReactElement {
   return (
     <PersonAction
       person={person}
+      does={["updateProfile"]}
       id="rename"
       label={t("Change the name", "名前を変更")}
       fields={[
@@ -33,6 +37,7 @@ export function Rename({ person }: { readonly person: Person }): ReactElement {
           name: "displayName",
           label: t("Name", "名前"),
           initial: person.displayName,
+          required: true,
           hint: t("The old name still finds them.", "旧名でも検索できます。"),
         },
         { name: "nameReading", label: t("Reading", "ふりがな"), initial: person.nameReading },
@@ -46,11 +51,31 @@ export function Rename({ person }: { readonly person: Person }): ReactElement {
         change(RENAME, {
           ...common,
           personId: person.id,
-          displayName: displayName || null,
+          displayName,
           nameReading: nameReading || null,
           correction: correction !== "",
         })
       }
+    />
+  );
+}
+
+export function RemoveFormerName({ person }: { readonly person: Person }): ReactElement {
+  return (
+    <PersonAction
+      person={person}
+      does={["updateProfile"]}
+      id="former"
+      label={t("Remove a former name", "旧名を削除")}
+      fields={[
+        {
+          name: "name",
+          label: t("Former name", "旧名"),
+          options: person.formerNames.map((one) => [one, one]),
+          hint: t("It will no longer find them.", "この名前では検索できなくなります。"),
+        },
+      ]}
+      submit={({ name }, common) => change(REMOVE_NAME, { ...common, personId: person.id, name })}
     />
   );
 }
@@ -62,6 +87,7 @@ function Changes({ person }: { readonly person: Person }): ReactElement {
     <>
       <PersonAction
         person={person}
+        does={["changeStatus"]}
         id="status"
         label={t("Change status", "状態を変更")}
         fields={[
@@ -80,6 +106,7 @@ function Changes({ person }: { readonly person: Person }): ReactElement {
       />
       <PersonAction
         person={person}
+        does={["moveRealm"]}
         id="move"
         label={t("Move", "村を移動")}
         title={t("Move to another realm", "村を移動")}
@@ -88,6 +115,7 @@ function Changes({ person }: { readonly person: Person }): ReactElement {
       />
       <PersonAction
         person={person}
+        does={["changeBond"]}
         id="bond"
         label={t("Change bond", "絆を変更")}
         fields={[{ name: "bondCode", label: t("Bond", "絆"), options: bondOptions, initial: person.bond?.code }]}
@@ -116,6 +144,16 @@ export function Standing({ person, day }: Shown): ReactElement {
             [t("Bond", "絆"), stood.bondCode && bondName(stood.bondCode)],
             [t("Origin", "縁"), origins?.length ? origins : null],
             [t("Manager", "上長"), person.manager && <PersonLink key="manager" person={person.manager} />],
+            [
+              t("Direct reports", "直属の部下"),
+              person.reports?.length ? (
+                <span key="reports" className="badges">
+                  {person.reports.map((one) => (
+                    <PersonLink key={one.id} person={one} />
+                  ))}
+                </span>
+              ) : null,
+            ],
             [t("Email", "メール"), !day && listOf(person.emails ?? [])],
             [t("Roles", "ロール"), !day && listOf(person.roles ?? [])],
             [t("Projects", "プロジェクト"), !day && listOf(person.projectIds ?? [])],

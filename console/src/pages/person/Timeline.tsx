@@ -21,7 +21,7 @@ const KNOWN = graphql(`query Known($id: ID!, $personIds: [ID!]!, $unitIds: [ID!]
   orgUnitsByIds(ids: $unitIds) { id name }
 }`);
 
-function useKnown(person: Person, events: readonly EventFragment[]): Known {
+export function useKnown(person: Person, events: readonly EventFragment[]): Known {
   const idsIn = (...names: string[]): string[] => [
     ...new Set(events.flatMap(({ payload }) => names.flatMap((name) => (payload[name] as string | undefined) ?? []))),
   ];

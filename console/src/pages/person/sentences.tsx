@@ -60,8 +60,8 @@ export function Sentence({ event, known }: { readonly event: EventFragment; read
       : [`Recorded the account ${account}.`, `アカウント ${account} が記録されました。`],
     attribute_change: [`Changed the attributes ${services("keys")}.`, `属性 ${services("keys")} が変更されました。`],
     services_change: [
-      `The services of ${realm("realmKey")} changed. Added: ${services("added")}. Removed: ${services("removed")}.`,
-      `${realm("realmKey")} のサービスが変わりました。追加: ${services("added")}。削除: ${services("removed")}。`,
+      `The services that are due changed. Added: ${services("added")}. Removed: ${services("removed")}.`,
+      `対象のサービスが変わりました。追加: ${services("added")}。削除: ${services("removed")}。`,
     ],
     merge: [
       `The record ${named("mergedId")} was merged into ${named("canonicalId")}.`,
@@ -80,6 +80,9 @@ export function Sentence({ event, known }: { readonly event: EventFragment; read
     arrived: ["Returned to the external zone.", "外部ゾーンに戻りました。"],
     post_start: [`Began a post in ${unit}.`, `${unit} への所属が始まりました。`],
     post_end: [`Ended a post in ${unit}.`, `${unit} への所属が終わりました。`],
+    unit_change: event.payload.moved
+      ? [`The unit ${unit} was moved.`, `${unit} が移動しました。`]
+      : [`A unit was renamed to ${unit}.`, `組織の名称が ${unit} になりました。`],
     directory_change: event.payload.roles
       ? event.payload.projects
         ? ["The directory changed the roles and projects.", "ディレクトリでロールとプロジェクトが変更されました。"]

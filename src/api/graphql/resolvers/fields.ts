@@ -4,11 +4,12 @@ import { type ExternalLink, type Instant, isActive, type Person, withoutRepeats 
 import * as describe from "../../../core/read/describe.js";
 import { formerNamesOf } from "../../../core/read/former-names.js";
 import { type LineageEvent, pageLineage } from "../../../core/read/lineage.js";
-import { personAsOf, personOfToken } from "../../../core/read/lookup.js";
+import { personAsOf } from "../../../core/read/lookup.js";
+import { personOfToken } from "../../../core/read/own-person.js";
 import type { Reader } from "../../../core/read/reader.js";
 import { senderBlockOf } from "../../../core/read/sender-block.js";
 import { personVersion } from "../../../core/read/version.js";
-import { getBondKind, getMunicipality, getRealm } from "../../../core/registry/registry.js";
+import { getBondKind, getMunicipality, getRealm, versionOfEntry } from "../../../core/registry/registry.js";
 import type { Resolvers } from "../generated.js";
 
 /** Where the record in between is out of the caller's sight, the canonical stands in for it. */
@@ -84,11 +85,14 @@ export const objectFields: Resolvers = {
     reason: async (event, _, { reader }) => (await eventNotes(reader, event)).reason,
   },
   PersonConnection: { totalCount: (page) => page.count() },
+  BondKind: { version: (kind) => versionOfEntry(kind) },
   Realm: {
+    version: (realm) => versionOfEntry(realm),
     maxBond: async (realm, _, { reader }) => getBondKind(await reader.registry(), realm.maxBondCode),
     municipality: async (realm, _, { reader }) => getMunicipality(await reader.registry(), realm.municipalityId),
   },
   Municipality: {
+    version: (municipality) => versionOfEntry(municipality),
     parent: async ({ parentId }, _, { reader }) =>
       parentId === null ? null : getMunicipality(await reader.registry(), parentId),
   },

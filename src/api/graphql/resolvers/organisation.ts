@@ -5,6 +5,7 @@ import {
   listMembers,
   managerOf,
   postsOf,
+  postsToCome,
   reportsOf,
   type UnitOnDay,
   unitNameOn,
@@ -18,6 +19,7 @@ import { wantedBy } from "../look-ahead.js";
 export const organisationFields: Resolvers = {
   Person: {
     posts: async (person, on, context) => context.counted(await postsOf(context.reader, person, on)),
+    postsToCome: async (person, _, context) => context.counted(await postsToCome(context.reader, person)),
     manager: (person, on, { reader }, info) => managerOf(reader, person, on, wantedBy(info)),
     reports: async (person, on, context) => context.counted(await reportsOf(context.reader, person, on)),
     attributes: async (person, _, context) => context.counted(await attributesOf(context.reader, person)),
@@ -39,6 +41,7 @@ export const organisationFields: Resolvers = {
     person: ({ canonicalId }, _, { reader }) => reader.canonicalById(canonicalId),
     unit: async ({ unitId: id }, _, { reader }) => (await lineOn(reader, { id }, {}))[0] as UnitOnDay,
   },
+  OrgChange: { unit: async ({ unitId: id }, _, { reader }) => (await lineOn(reader, { id }, {}))[0] as UnitOnDay },
   ScheduledPersonChange: {
     person: ({ recordId }, _, { reader }) => reader.canonicalById(recordId),
     description: inWords,

@@ -4,7 +4,7 @@ import { markDistinct, unmarkDistinct } from "../../../core/commands/distinct.js
 import { addLink, endLink } from "../../../core/commands/links.js";
 import { type MergeOutcome, mergePersons, previewMerge } from "../../../core/commands/merge.js";
 import type { Outcome } from "../../../core/commands/outcome.js";
-import { updateProfile } from "../../../core/commands/profile.js";
+import { removeFormerName, updateProfile } from "../../../core/commands/profile.js";
 import { registerPerson } from "../../../core/commands/register.js";
 import { changeBond, changeStatus, moveRealm } from "../../../core/commands/standing.js";
 import { unmergePerson } from "../../../core/commands/unmerge.js";
@@ -12,6 +12,7 @@ import type { Person } from "../../../core/model.js";
 import { lineageFeed, lineageFeedHead } from "../../../core/read/feed.js";
 import { findPeople } from "../../../core/read/find.js";
 import * as lookup from "../../../core/read/lookup.js";
+import { personOfToken } from "../../../core/read/own-person.js";
 import type { Reader } from "../../../core/read/reader.js";
 import { searchPersons } from "../../../core/read/search.js";
 import { saveBondKind, saveMunicipality, saveRealm } from "../../../core/registry/admin.js";
@@ -43,6 +44,7 @@ import {
   endOrgPost,
   findUnit,
   findUnitById,
+  listChangesToCome,
   listUnits,
   saveOrgUnit,
   unitsByIds,
@@ -53,6 +55,7 @@ import { releasePersonFact, setPersonAttribute } from "../../../features/stateme
 import { listWebhooks } from "../../../features/webhooks/index.js";
 import type { Resolvers } from "../generated.js";
 import { reconcileUpload } from "./access.js";
+import { personRefusals } from "./refusals.js";
 import { payload, query } from "./root-field.js";
 
 async function withPerson<Result extends Outcome>(
@@ -83,7 +86,7 @@ export const rootFields: Resolvers = {
     resolveByChannel: query(lookup.resolveByChannel),
     personByLink: query(lookup.personByLink, { primary: true }),
     personByService: query(lookup.personByService, { primary: true }),
-    me: query(lookup.personOfToken, { primary: true }),
+    me: query(personOfToken, { primary: true }),
     person: query(lookup.findPerson),
     canonical: query(lookup.findCanonical),
     personsByIds: query(lookup.personsByIds, { present: withErrorsInPlace }),
@@ -96,6 +99,7 @@ export const rootFields: Resolvers = {
     municipalities: query(lookup.readRegistry, { present: (registry) => registry.municipalities }),
     lineageFeed: query(lineageFeed, { primary: true }),
     lineageFeedHead: query(lineageFeedHead),
+    personRefusals: query(personRefusals, { primary: true }),
     mergePreview: payload(previewMerge, withBoth),
     directoryStatus: query(directoryStatus),
     duplicateCandidates: query(duplicateCandidates, { primary: true }),
@@ -105,6 +109,7 @@ export const rootFields: Resolvers = {
     orgUnits: query(listUnits, { present: (units, context) => context.counted(units) }),
     orgUnit: query(findUnit),
     orgUnitsByIds: query(unitsByIds),
+    orgChangesToCome: query(listChangesToCome),
     importSources: query(listSources),
     importRuns: query(listRuns),
     identityKeys: query(listKeys),
@@ -118,6 +123,7 @@ export const rootFields: Resolvers = {
   Mutation: {
     registerPerson: payload(registerPerson, withPerson),
     updateProfile: payload(updateProfile, withPerson),
+    removeFormerName: payload(removeFormerName, withPerson),
     addLink: payload(addLink, withPerson),
     endLink: payload(endLink, withPerson),
     changeBond: payload(changeBond, withPerson),

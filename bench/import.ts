@@ -28,7 +28,11 @@ function staffList(rows: number, renamedEvery: number): string {
 export function timeCommand(checkout: string, env: Env, args: readonly string[], expected = ""): Cost {
   const start = performance.now();
   const command = ["--import", REPORT_PEAK, join(checkout, "dist/cli/main.js"), ...args];
-  const { status, stdout, stderr } = spawnSync(process.execPath, command, { env, encoding: "utf8" });
+  const { status, stdout, stderr } = spawnSync(process.execPath, command, {
+    env,
+    encoding: "utf8",
+    maxBuffer: 2 ** 30,
+  });
   if (status !== 0 || !stdout.includes(expected)) throw new Error(`${args.join(" ")} failed.\n${stdout}${stderr}`);
   return { seconds: (performance.now() - start) / 1000, megabytes: Number(/peak (\d+)/.exec(stderr)?.[1]) / 1024 };
 }

@@ -2,11 +2,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { median, quantile } from "./load.js";
 import { BLOCK, idOf, membersOf, PLAIN, range, recordOf } from "./population.js";
-import { type Entrant, type Goal, type Part, type Row, race, run } from "./race.js";
+import { type Entrant, type Goal, type Part, type Row, race, ratio, run } from "./race.js";
 import { figure } from "./report.js";
 import { query } from "./seed.js";
 import { type Stage, untilIdle } from "./stage.js";
-import { anyone, entities } from "./workloads.js";
+import { anyone, entities, inUse } from "./workloads.js";
 
 const PERSONS = 100_000;
 /** With three children each, they lie 8 deep. */
@@ -112,23 +112,22 @@ export async function organisation(stage: Stage): Promise<Part> {
   await fill(url, persons);
   // The hub now writes an event for each post, and the queue of duplicates follows them.
   while ((await query(url, UNANNOUNCED)).length > 0) await sleep(1_000);
-  await untilIdle(server);
+  await untilIdle(server, url);
 
   const batches = { server, connections: 4 };
   const [without, withPosts] = await race(
     [
-      { label: "`_entities` of 1,000", ...batches, next: entities(persons, 1000) },
-      { label: "The same with post and manager", ...batches, next: entities(persons, 1000, FIELDS, answerFor) },
+      { label: "`_entities` of 1,000", ...batches, next: entities(inUse(persons), 1000) },
+      { label: "The same with post and manager", ...batches, next: entities(inUse(persons), 1000, FIELDS, answerFor) },
     ],
     stage.options,
   );
-  const times = without.rate / withPosts.rate;
-  const slower = {
-    label: "Time of `_entities` of 1,000 with the primary post and manager, against without",
-    result: `${figure(times)}×`,
-    target: "at most 3×",
-    met: times <= 3,
-  };
+  const slower = ratio(
+    "`_entities` of 1,000 with the primary post and manager, against without",
+    withPosts,
+    without,
+    0.6,
+  );
 
   const lookups = { label: "`resolveByChannel`", server, next: anyone(persons) };
   const [quiet] = await race([lookups], stage.options);

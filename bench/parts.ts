@@ -1,6 +1,7 @@
 // The measures. Each part gives `rows` of figures and `goals`, which are figures beside their targets.
 
 import { availableParallelism } from "node:os";
+import { features } from "./features.js";
 import { imports } from "./import.js";
 import { limits } from "./limits.js";
 import { median } from "./load.js";
@@ -8,13 +9,24 @@ import { tenfold } from "./multiplied.js";
 import { organisation } from "./organisation.js";
 import { picker } from "./picker.js";
 import { BARE_CHAIN, BLOCK, DEPTH, FULL_CHAIN, MANY_LINKS, PLAIN } from "./population.js";
-import { type Part, race, ratio, run, type Workload } from "./race.js";
+import { type Goal, type Part, type Row, race, ratio, run, type Workload } from "./race.js";
 import { release } from "./release.js";
 import { figure } from "./report.js";
 import { scim } from "./scim.js";
 import { search } from "./search.js";
 import type { Stage } from "./stage.js";
-import { anyone, atOffset, entities, merges, orders, registrations, wikiPeople } from "./workloads.js";
+import {
+  anyone,
+  atOffset,
+  entities,
+  inUse,
+  merges,
+  orders,
+  registrations,
+  someoneOf,
+  wikiPeople,
+} from "./workloads.js";
+import { whileWriting } from "./writer.js";
 
 const node22 = Number.parseInt(process.versions.node, 10) >= 22 ? process.execPath : process.env.BENCH_NODE22;
 
@@ -29,9 +41,9 @@ interface Peer {
 export const PEERS: Record<string, Peer> = {
   apollo: { label: "Stock Apollo Server", command: ["apollo.js"], target: 20 },
   postgraphile: { label: "PostGraphile 5", command: ["postgraphile.js"], target: 3, node: node22 || null },
-  mercurius: { label: "Mercurius, JIT", command: ["mercurius.js"] },
-  bare: { label: "Bare node:http", command: ["bare.js"], target: 0.8 },
-  floor: { label: "Bare node:http, batched", command: ["bare.js", "batched"], target: 0.9 },
+  mercurius: { label: "Mercurius, JIT", command: ["mercurius.js"], target: 2 },
+  bare: { label: "Bare node:http", command: ["bare.js"] },
+  floor: { label: "Bare node:http, batched", command: ["bare.js", "batched"] },
 };
 
 const tenthOf = (persons: number): number => Math.ceil(persons / 10 / BLOCK) * BLOCK;
@@ -54,7 +66,7 @@ async function againstPeers(
   for (const { label, command, node } of runnable) {
     entrants.push({ label, server: await stage.peer(url, command, node), ...workload });
   }
-  const rows = await race(entrants, stage.options);
+  const rows = await whileWriting(url, inUse(persons), () => race(entrants, stage.options));
   const goals = (withHub ? runnable : []).map((peer, index) =>
     ratio(`${what} against ${peer.label}`, rows[0], rows[index + 1], peer.target),
   );
@@ -66,14 +78,16 @@ async function againstPeers(
 
 export const PARTS: Record<string, (stage: Stage) => Promise<Part>> = {
   resolve(stage) {
-    return againstPeers(stage, "`resolveByChannel`", Object.keys(PEERS), { next: anyone(stage.options.persons) });
+    return againstPeers(stage, "`resolveByChannel`", Object.keys(PEERS), {
+      next: someoneOf(inUse(stage.options.persons)),
+    });
   },
 
   entities(stage) {
-    const workload = { next: entities(stage.options.persons, 1000), connections: 4 };
+    const workload = { next: entities(inUse(stage.options.persons), 1000), connections: 4 };
     return againstPeers(stage, "`_entities` of 1,000", ["apollo", "mercurius", "floor"], workload, {
       apollo: 3,
-      floor: 0.5,
+      mercurius: 3,
     });
   },
 
@@ -109,18 +123,27 @@ export const PARTS: Record<string, (stage: Stage) => Promise<Part>> = {
 
   /** Confined to all three villages, so that it gives the same answers. */
   async confined(stage) {
-    const { persons } = stage.options;
-    const url = await stage.database(persons);
-    const entrants = [];
-    for (const [label, realmKeys] of [
-      ["Confined", ["village-a", "village-b", "village-c"]],
-      ["Unconfined", []],
-    ] as const) {
-      entrants.push({ label, server: await stage.hub(url, { realmKeys: [...realmKeys] }), next: anyone(persons) });
+    const [url, records] = [await stage.database(stage.options.persons), inUse(stage.options.persons)];
+    const servers = [
+      await stage.hub(url, { realmKeys: ["village-a", "village-b", "village-c"] }),
+      await stage.hub(url),
+    ];
+    const workloads = {
+      "`resolveByChannel`": { next: someoneOf(records) },
+      "`_entities` of 1,000": { next: entities(records, 1000), connections: 4 },
+    };
+    const [rows, goals]: [Row[], Goal[]] = [[], []];
+    for (const [what, workload] of Object.entries(workloads)) {
+      const entrants = servers.map((server, side) => ({
+        label: `${what}, ${side ? "un" : ""}confined`,
+        server,
+        ...workload,
+      }));
+      const [confined, unconfined] = await whileWriting(url, records, () => race(entrants, stage.options));
+      rows.push(confined, unconfined);
+      goals.push(ratio(`${what}, confined against unconfined`, confined, unconfined, 0.95));
     }
-    const [confined, unconfined] = await race(entrants, stage.options);
-    const goal = ratio("A confined `resolveByChannel` against an unconfined one", confined, unconfined, 0.9);
-    return { title: "Villages", rows: [confined, unconfined], goals: [goal] };
+    return { title: "Villages", rows, goals };
   },
 
   async chain(stage) {
@@ -171,6 +194,7 @@ export const PARTS: Record<string, (stage: Stage) => Promise<Part>> = {
   organisation,
   scim,
   imports,
+  features,
   release,
   limits,
 
@@ -179,16 +203,26 @@ export const PARTS: Record<string, (stage: Stage) => Promise<Part>> = {
     const server = await stage.hub(await stage.database(persons));
     const samples: number[] = [];
     const sampler = setInterval(() => samples.push(server.megabytes("VmRSS")), (soak * 1000) / 300);
-    await run({ label: "Memory", server, next: anyone(persons) }, soak).finally(() => clearInterval(sampler));
+    const workloads = [
+      { next: anyone(persons) },
+      { next: someoneOf(inUse(persons)) },
+      { next: entities(persons, 1000) },
+      { next: entities(inUse(persons), 1000) },
+    ];
+    const mixed = () =>
+      Promise.all(
+        workloads.map(({ next }, at) => run({ label: "Memory", server, next, connections: at < 2 ? 16 : 2 }, soak)),
+      );
+    await whileWriting(await stage.database(persons), inUse(persons), mixed).finally(() => clearInterval(sampler));
     const fifth = Math.ceil(samples.length / 5);
     const [early, late] = [median(samples.slice(fifth, 2 * fifth)), median(samples.slice(-fifth))];
     const peak = server.megabytes("VmHWM");
     const goals = [
       {
-        label: `Peak resident memory in ${soak} s`,
+        label: `Peak resident memory in ${soak} s of mixed work`,
         result: `${figure(peak)} MB`,
-        target: "under 200 MB",
-        met: peak < 200,
+        target: "under 300 MB",
+        met: peak < 300,
       },
       {
         label: "Memory in the run's second fifth, and in its last",

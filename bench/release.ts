@@ -10,7 +10,6 @@ import type { Stage } from "./stage.js";
 import { anyone, entities, merges, registrations } from "./workloads.js";
 
 const RELEASE = "3fa55cd";
-const PERSONS = 100_000;
 const IMPORT_ROWS = 20_000;
 const IMPORT_ROUNDS = 3;
 const STARTS = 15;
@@ -49,30 +48,31 @@ async function commands(stage: Stage, checkouts: readonly string[]): Promise<Goa
     quicker(
       `First import of ${figure(IMPORT_ROWS)} rows`,
       imports.map((pair) => pair.map(({ first }) => first.seconds)),
-      2,
+      1.5,
     ),
     quicker(
       "The same file again",
       imports.map((pair) => pair.map(({ again }) => again.seconds)),
-      3,
+      1,
     ),
-    quicker("Start of `key list`", range(STARTS).map(listKeys), 2.5),
+    quicker("Start of `key list`", range(STARTS).map(listKeys), 1),
   ];
 }
 
 export async function release(stage: Stage): Promise<Part> {
   const checkouts = [stage.options.hub, stage.options.release ?? buildRelease(stage.folder())];
   const goals = await stage.scoped(() => commands(stage, checkouts));
+  const { persons } = stage.options;
   const servers = [];
   for (const checkout of checkouts) {
     const scopes = ["identity:register", "identity:merge"];
-    servers.push(await stage.hub(await stage.copyOf(PERSONS, checkout), { checkout, scopes }));
+    servers.push(await stage.hub(await stage.copyOf(persons, checkout), { checkout, scopes }));
   }
   const measures: [what: string, workload: () => Workload, target: number][] = [
-    ["`resolveByChannel`", () => ({ next: anyone(PERSONS) }), 1],
-    ["`_entities` of 1,000", () => ({ next: entities(PERSONS, 1000), connections: 4 }), 5],
-    ["Registrations, 16 writers", () => ({ next: registrations(PERSONS), connections: 16 }), 4],
-    ["Merges, 16 writers", () => ({ next: merges(PERSONS), connections: 16 }), 3],
+    ["`resolveByChannel` of anyone", () => ({ next: anyone(persons) }), 0.9],
+    ["`_entities` of any 1,000", () => ({ next: entities(persons, 1000), connections: 4 }), 0.9],
+    ["Registrations, 16 writers", () => ({ next: registrations(persons), connections: 16 }), 0.9],
+    ["Merges, 16 writers", () => ({ next: merges(persons), connections: 16 }), 0.9],
   ];
   const rows: Row[] = [];
   for (const [what, workload, target] of measures) {

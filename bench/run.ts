@@ -34,7 +34,7 @@ const options = new Command("npm run bench --")
   .option("--files <count>", "the size of the large wiki", positive(1), 10_000)
   .option("--rounds <count>", "rounds for each entrant", positive(1), 5)
   .option("--seconds <seconds>", "the length of a round", positive(), 2)
-  .option("--warmup <seconds>", "the length of each entrant's warm-up", positive(), 4)
+  .option("--warmup <seconds>", "the length of each entrant's warm-up", positive(), 10)
   .option("--soak <seconds>", "the length of the memory run", positive(), 300)
   .option(
     "--hub <path>",

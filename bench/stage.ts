@@ -48,9 +48,16 @@ export interface Server {
   cpuMs(): number;
 }
 
+const IS_BEHIND = `select where exists (select from identity.feed_queue) or exists (select from identity.duplicate_todo)
+  or exists (select from identity.duplicate_queue where read_after is not null or pair_after is not null)`;
+
 /** Waits for work in the background, such as the queue of duplicates, which would slow whoever is measured first. */
-export async function untilIdle(server: Server): Promise<void> {
-  for (let before = -Infinity; server.cpuMs() - before > IDLE_MS_A_SECOND; await sleep(1_000)) before = server.cpuMs();
+export async function untilIdle(server: Server, url?: string): Promise<void> {
+  // The release has no such tables.
+  const isBehind = async (): Promise<boolean> =>
+    url !== undefined && (await query(url, IS_BEHIND).catch(() => [])).length > 0;
+  for (let before = -Infinity; server.cpuMs() - before > IDLE_MS_A_SECOND || (await isBehind()); await sleep(1_000))
+    before = server.cpuMs();
 }
 
 export class Stage {
@@ -112,7 +119,14 @@ export class Stage {
 
   hub(
     url: string,
-    { home = this.folder(), checkout = this.options.hub, scopes = READ, realmKeys = [] as string[], workers = 1 } = {},
+    {
+      home = this.folder(),
+      checkout = this.options.hub,
+      scopes = READ,
+      realmKeys = [] as string[],
+      workers = 1,
+      env = {},
+    } = {},
   ): Promise<Server> {
     const { profile } = this.options;
     const flags = profile ? ["--cpu-prof", `--cpu-prof-dir=${profile}`] : [];
@@ -123,7 +137,7 @@ export class Stage {
       "serve",
       ...(workers > 1 ? ["--workers", `${workers}`] : []),
     ];
-    return this.#serve(url, command, { IDENTITY_HUB_HOME: home }, scopes, realmKeys);
+    return this.#serve(url, command, { ...env, IDENTITY_HUB_HOME: home }, scopes, realmKeys);
   }
 
   peer(url: string, [file = "", ...args]: string[], node = process.execPath): Promise<Server> {
@@ -197,7 +211,7 @@ export class Stage {
         return ticks.reduce((sum, each) => sum + each) * TICK_MS;
       },
     };
-    await untilIdle(server);
+    await untilIdle(server, args.includes("serve") ? url : undefined);
     return server;
   }
 }

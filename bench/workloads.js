@@ -28,6 +28,21 @@ export const anyone = (persons) => () => {
   }
 };
 
+const IN_USE = 20_000;
+
+/** The records that a day's requests are about, spread over the whole hub. */
+export const inUse = (persons) => range(Math.min(IN_USE, persons)).map((n) => (n * 7_919) % persons);
+
+/** A random link of one of those. */
+export function someoneOf(records) {
+  const exchanges = records.flatMap((n) =>
+    linksOf(n)
+      .slice(-2)
+      .map((link) => resolving(n, link)),
+  );
+  return () => pick(exchanges);
+}
+
 /** The record at this place in a random block, by its LINE id. */
 export function atOffset(persons, offset) {
   const numbers = range(persons / BLOCK).map((block) => block * BLOCK + offset);
@@ -35,12 +50,13 @@ export function atOffset(persons, offset) {
   return () => pick(exchanges);
 }
 
-/** Made beforehand, because working out so long an answer would take a good share of the processors. */
-export function entities(persons, count, moreFields = "", moreFor = (_n) => ({})) {
+/** `among` is the size of the hub, or a list of records. Made beforehand, because so long an answer would take much of the processors. */
+export function entities(among, count, moreFields = "", moreFor = (_n) => ({})) {
   const query = `query ($representations: [_Any!]!) { _entities(representations: $representations) { ... on Person { ${FIELDS} ${moreFields} } } }`;
-  const exchanges = range(100).map(() => {
+  // Enough that a hub cannot remember everyone who is asked for.
+  const exchanges = range(among.length ? 100 : 500).map(() => {
     const answers = range(count)
-      .map(() => below(persons))
+      .map(() => (among.length ? pick(among) : below(among)))
       .map((n) => ({ ...answerFor(n), ...moreFor(n) }));
     const representations = answers.map(({ id }) => ({ __typename: "Person", id }));
     return exchange(query, { representations }, { _entities: answers });

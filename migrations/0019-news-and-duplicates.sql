@@ -19,7 +19,7 @@ create unlogged table identity.duplicate_queue (
   sight jsonb unique,
   asked_at timestamptz not null default now(),
   -- The moment up to which changes have been taken in.
-  seen jsonb,
+  seen text,
   -- How far a pass over everyone has got, if one is under way, and whether answers must wait for the second kind.
   read_after uuid,
   pair_after uuid,

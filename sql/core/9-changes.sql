@@ -43,3 +43,30 @@ create or replace trigger note_insert after insert on identity.lineage_event
 create or replace trigger note_insert after insert on identity.person_name
   referencing new table as changed execute function identity.note_change();
 call identity.note_changes_of('realm_name');
+
+-- A moment is three words: the table's file, which differs after a restore; when the server started; and a snapshot.
+-- Gives null if nothing has happened since, and else the new moment with up to `most` ids, which are null if they cannot be told.
+create or replace function identity.changes_since(since text, most integer) returns json language plpgsql stable as $$
+declare
+  snapshot pg_snapshot := pg_current_snapshot();
+  moment text := concat_ws(' ', pg_relation_filenode('identity.recent_change'), extract(epoch from pg_postmaster_start_time()), snapshot);
+  was pg_snapshot;
+  ids json;
+begin
+  if moment = since and not pg_is_in_recovery() then
+    return null;
+  end if;
+  was := split_part(since, ' ', 3);
+  if split_part(since, ' ', 1) = split_part(moment, ' ', 1) and pg_snapshot_xmax(was) <= pg_snapshot_xmax(snapshot) and not pg_is_in_recovery()
+    and not exists (select from (select pg_snapshot_xip(was) union all select pg_snapshot_xmax(was)) unseen (id)
+      where (id = pg_snapshot_xmax(was) or pg_visible_in_snapshot(id, snapshot))
+        and pg_snapshot_xmax(snapshot)::text::bigint - id::text::bigint >= identity.recent_transactions())
+  then
+    ids := to_json(array(
+      select array[id, (select canonical_id from identity.principal where principal_id = id)] from (
+        select record_ids from identity.recent_change where transaction_id >= pg_snapshot_xmax(was) and transaction_id < pg_snapshot_xmax(snapshot)
+        union all select record_ids from identity.recent_change where transaction_id = any (array(select pg_snapshot_xip(was)))
+      ) changed, unnest(record_ids) id limit most));
+  end if;
+  return json_build_object('until', moment, 'ids', ids);
+end $$;

@@ -8,7 +8,7 @@ import { isLockTimeout, isRace, StatementTimeout, translateFault } from "./fault
 import type { PoolOptions } from "./pools.js";
 import { type Sql, type Statement, sqlOver } from "./sql.js";
 
-/** An open transaction. Its entities and its SQL share one connection. */
+/** An open transaction. Its entities and its SQL share one connection. Nothing is flushed, so use `insert`, `upsert` and `nativeUpdate`. */
 export interface Transaction {
   readonly em: EntityManager;
   readonly sql: Sql;
@@ -100,9 +100,12 @@ export class Writes {
   /** Starts again where it lost a race. */
   private async attempt<Result>(work: Work<Result>, lockMs: number | null, gone?: AbortSignal): Promise<Result> {
     const orm = await this.orm();
+    // Neither `em.transactional` nor a flush: on Node 20 their AsyncLocalStorage slows every promise of the process from then on.
     const once = (): Promise<Result> =>
-      orm.em.fork().transactional(async (em) => {
-        const client: pg.ClientBase = await em.getTransactionContext<Knex.Transaction>()?.client.acquireConnection();
+      orm.em.getConnection().transactional(async (transaction: Knex.Transaction) => {
+        const em = orm.em.fork();
+        em.setTransactionContext(transaction);
+        const client: pg.ClientBase = await transaction.client.acquireConnection();
         const sql = sqlOver(client, this.options.prepare);
         if (lockMs !== null) await sql.query(this.timeouts(lockMs));
         if (gone?.aborted) throw new Unavailable("OVERLOADED", "The client has gone.");

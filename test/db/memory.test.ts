@@ -74,7 +74,8 @@ test.each([
 ])("a slow read %s", async (_, isDeaf, expected) => {
   const hub = await start();
   const { memory, database } = hub.inner;
-  const { name, rename } = await remembered(hub);
+  const { name, rename } = await remembered(hub, 0);
+  await memory.check();
   if (isDeaf) vi.spyOn(memory.readings, "add").mockReturnValue();
   const query = database.sql.query.bind(database.sql);
   const spy = vi.spyOn(database.sql, "query").mockImplementation(async (...asked) => {
@@ -101,7 +102,7 @@ test("a remembered person costs only the check, which fails the request if it fa
 test("an erased person leaves the memory of an idle server, which keeps within its bound", async () => {
   const hub = await start({ toml: "[database]\nmemory_megabytes = 0.02" });
   const { id } = await remembered(hub, 5);
-  const holds = (text) => JSON.stringify([...hub.inner.memory.entries.values()]).includes(text);
+  const holds = (text) => JSON.stringify([...hub.inner.memory.entries].map(({ value }) => value)).includes(text);
   expect(holds("Before")).toBe(true);
   await hub.mutate("erasePerson", { personId: id }, "changed");
   await expect.poll(() => holds("Before"), { timeout: 10_000 }).toBe(false);

@@ -19,13 +19,14 @@ type Resolver = GraphQLFieldResolver<unknown, { readonly size?: unknown } | unde
 const FIELD_BYTES = 32;
 const ERROR_BYTES = 2_000;
 
-/** What is left of `bytes` after the keys and strings in a value. It stops counting below 0. */
-function leftAfter(value: unknown, bytes: number): number {
-  if (typeof value === "string") return bytes - Buffer.byteLength(value);
+/** What is left of `bytes` after the keys and strings in a value. It stops counting below 0. Unless `exact`, it takes the most that a text can need. */
+function leftAfter(value: unknown, bytes: number, exact: boolean): number {
+  if (typeof value === "string") return bytes - (exact ? Buffer.byteLength(value) : 3 * value.length);
   if (typeof value !== "object" || value === null) return bytes;
   let left = bytes;
-  if (Array.isArray(value)) for (let at = 0; at < value.length && left >= 0; at++) left = leftAfter(value[at], left);
-  else for (const key in value) left = leftAfter((value as Record<string, unknown>)[key], left - key.length);
+  if (Array.isArray(value))
+    for (let at = 0; at < value.length && left >= 0; at++) left = leftAfter(value[at], left, exact);
+  else for (const key in value) left = leftAfter((value as Record<string, unknown>)[key], left - key.length, exact);
   return left;
 }
 
@@ -68,7 +69,9 @@ export class AnswerSize {
 
   /** A result shares its strings, so they take their full room only once it is written out. Await this before that. */
   check(result: unknown): Promise<never> | undefined {
-    return leftAfter(result, this.limit) < 0 ? this.abandon() : undefined;
+    return leftAfter(result, this.limit, false) < 0 && leftAfter(result, this.limit, true) < 0
+      ? this.abandon()
+      : undefined;
   }
 }
 

@@ -1,4 +1,4 @@
-import type { EntitySchema, FilterQuery, RequiredEntityData } from "@mikro-orm/postgresql";
+import type { EntityData, EntitySchema, FilterQuery, RequiredEntityData } from "@mikro-orm/postgresql";
 import { Refusal } from "../../kernel/errors.js";
 import { getNamespace } from "../../kernel/identifier.js";
 import { limits } from "../../kernel/limits.js";
@@ -85,7 +85,8 @@ async function save<Row extends object>(
   return acting.hub.database.transaction(async ({ em, sql }) => {
     await actAs(sql, acting);
     await sql.query("select pg_advisory_xact_lock(hashtext('identity.registry'))");
-    const stored = await em.findOne(entity, { [keyField]: key } as FilterQuery<Row>);
+    const byKey = { [keyField]: key } as FilterQuery<Row>;
+    const stored = await em.findOne(entity, byKey);
     const row = decide(stored, await loadRegistry(sql, acting.caller));
     if (ifVersion != null && ifVersion !== (stored ? versionOfEntry(stored) : "")) {
       const message =
@@ -95,8 +96,9 @@ async function save<Row extends object>(
     const same = ([field, value]: [string, unknown]): boolean =>
       JSON.stringify(value) === JSON.stringify(stored?.[field as keyof typeof stored]);
     const changed = !Object.entries(row).every(same);
-    if (stored) Object.assign(stored, row);
-    else em.create(entity, row as RequiredEntityData<Row>);
+    const news = Object.fromEntries(Object.entries(row).filter((entry) => !same(entry)));
+    if (!stored) await em.insert(entity, row as RequiredEntityData<Row>);
+    else if (changed) await em.nativeUpdate(entity, byKey, news as EntityData<Row>);
     return { row, changed };
   });
 }

@@ -1,6 +1,6 @@
 // Keeps a queue up with the hub, in short transactions. Any number of processes may do so, each step under the queue's lock.
 import type { Hub } from "../../core/hub.js";
-import { changesSince, type Moment } from "../../core/read/changes.js";
+import { changesSince, type Moment, transactionsBetween } from "../../core/read/changes.js";
 import { inRealms, visibleTo } from "../../core/read/visibility.js";
 import type { Sql, Statement } from "../../db/sql.js";
 import { RECORDS } from "./census.js";
@@ -64,7 +64,7 @@ function update(sql: Sql, { id }: State, columns: string, ...values: unknown[]):
 
 async function takeInChanges(sql: Sql, state: State): Promise<void> {
   const { ids, until } = await changesSince(sql, state.seen, MOST_CHANGES);
-  await update(sql, state, "seen = $2", JSON.stringify(until));
+  await update(sql, state, "seen = $2", until);
   if (ids === null) await update(sql, state, "read_after = $2", START);
   else
     await sql.query("insert into identity.duplicate_todo select $1, false, unnest($2::uuid[]) on conflict do nothing", [
@@ -136,7 +136,7 @@ export async function lookAt(
   const [state] = await sql.query<State>(LOOK, [JSON.stringify(sight)]);
   if (!state?.seen) return { state, isBehind: true, hasWork: true };
   const { ids, until } = await changesSince(sql, state.seen, 1);
-  const isBehind = ids === null || Number(until.next) - Number(state.seen.next) > MOST_TRANSACTIONS_BEHIND;
+  const isBehind = ids === null || transactionsBetween(state.seen, until) > MOST_TRANSACTIONS_BEHIND;
   return {
     state,
     isBehind,

@@ -80,10 +80,20 @@ function Units({ changes }: { readonly changes: readonly Change[] }): ReactNode 
           empty=""
           columns={[
             [
-              t("Unit, before", "変更前の組織"),
-              ({ from }) => (from ? <bdi>{from}</bdi> : <Badge tone="good">{kindName("new")}</Badge>),
+              t("Unit", "組織"),
+              ({ from, to }) => (
+                <>
+                  {from ? (
+                    <>
+                      <bdi>{from}</bdi> →
+                    </>
+                  ) : (
+                    <Badge tone="good">{kindName("new")}</Badge>
+                  )}{" "}
+                  <bdi>{to ?? "—"}</bdi>
+                </>
+              ),
             ],
-            [t("Unit, after", "変更後の組織"), ({ to }) => <bdi>{to ?? "—"}</bdi>],
           ]}
         />
         {pager}

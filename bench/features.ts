@@ -22,7 +22,7 @@ const TITLES = ["担当", "担当", "担当", "主任", "課長"];
 const WEBHOOK_SECONDS = 5;
 const WRITES = 400;
 
-function staffList(size: number): string {
+export function staffList(size: number): string {
   const lines = generate(size, 7).map(({ name, reading }, n) => {
     const unit = `第${n % 5}本部/第${n % 50}部/第${n % (size / 20)}課`;
     return [
@@ -112,8 +112,14 @@ async function served(stage: Stage, url: string, size: number, scimKey: string):
 }
 
 async function webhooks(stage: Stage, url: string, run: (...args: string[]) => unknown, home: string): Promise<string> {
-  let count = 0;
-  const receiver = createServer((request, response) => request.resume().on("end", () => response.end(String(++count))));
+  const arrivals: number[] = [];
+  const hasEnough = (): boolean => performance.now() - (arrivals[0] ?? Number.NaN) > WEBHOOK_SECONDS * 1000;
+  // With 410 the hub stops sending.
+  const receiver = createServer((request, response) =>
+    request
+      .resume()
+      .on("end", () => response.writeHead(hasEnough() ? 410 : arrivals.push(performance.now()) && 204).end()),
+  );
   await once(receiver.listen(0, "127.0.0.1"), "listening");
   writeFileSync(
     join(home, "identity-hub.toml"),
@@ -121,11 +127,9 @@ async function webhooks(stage: Stage, url: string, run: (...args: string[]) => u
   );
   run("webhook", "replay", "bench", "--since", "2000-01-01");
   await stage.hub(url, { home, env: { SECRET } });
-  await sleep(2_000);
-  const before = count;
-  await sleep(WEBHOOK_SECONDS * 1000);
+  while (!hasEnough()) await sleep(100);
   receiver.close().closeAllConnections();
-  return figure((count - before) / WEBHOOK_SECONDS);
+  return figure(arrivals.length / ((arrivals.at(-1) - arrivals[0]) / 1000));
 }
 
 const SECRET = `whsec_${Buffer.alloc(32, 7).toString("base64")}`;
@@ -166,7 +170,7 @@ async function measure(stage: Stage, size: number): Promise<Figures> {
     "`services reconcile --adopt`": seconds(["services", "reconcile", "nextcloud", at("users.csv"), "--adopt"]),
     "`access rule add`": seconds(["access", "rule", "add", "bookstack", "--realm", "village-c", "--title", "担当"]),
     "`review start`": seconds(["review", "start", "q1", "--service", "nextcloud"]),
-    "`services report`": seconds(["services", "report"]),
+    "`services report`": seconds(["services", "report", "--at", new Date().toISOString()]),
     "`export`": seconds(["export", at("export")]),
     "`backup`": seconds(["backup", at("backup")]),
     "`restore`": seconds(["restore", at("backup")], { DATABASE_URL: await stage.newDatabase() }),

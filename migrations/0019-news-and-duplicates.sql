@@ -4,6 +4,9 @@ update identity.org_unit unit set (told_name, told_parent_id) = (
   select name, parent_id from identity.org_unit_version where unit_id = unit.unit_id and days @> current_date);
 alter table identity.org_unit enable trigger user;
 
+create index on identity.org_unit ((stated ->> 'name'));
+create index on identity.org_unit_version (name);
+
 create table identity.org_news (
   principal_id uuid not null references identity.principal,
   unit_id uuid not null references identity.org_unit,

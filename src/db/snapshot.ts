@@ -1,7 +1,7 @@
 import { Unavailable } from "../kernel/errors.js";
 import type { Database } from "./database.js";
 import { isRace } from "./faults.js";
-import type { Sql } from "./sql.js";
+import { oneAtATime, type Sql } from "./sql.js";
 
 const BATCH = 2000;
 let cursorCount = 0;
@@ -19,19 +19,22 @@ export function inSnapshot<Result>(database: Database, work: (sql: Sql) => Promi
   return database.transaction(async ({ sql }) => {
     await sql.query("set transaction isolation level repeatable read, read only");
     await sql.query(`set local search_path = pg_catalog, pg_temp; ${BULK_SETTINGS}`);
-    return work(sql).catch((error: unknown) => {
+    return work(oneAtATime(sql)).catch((error: unknown) => {
       throw isRace(error) ? new Unavailable("OVERLOADED", "A change of the schema got in the way. Try again.") : error;
     });
   });
 }
 
-/** The rows of a query of any size, a batch at a time. It needs an open transaction. */
+/** The rows of a query of any size, a batch at a time. It needs the `sql` of `inSnapshot`. */
 export async function* batchesOf<Row>(sql: Sql, query: string): AsyncGenerator<Row[]> {
   const cursor = `batches_${++cursorCount}`;
   await sql.query(`declare ${cursor} no scroll cursor for ${query}`);
-  for (let more = true; more; ) {
-    const rows = await sql.query<Row>(`fetch ${BATCH} from ${cursor}`);
-    more = rows.length === BATCH;
+  const fetch = (): Promise<Row[]> => sql.query<Row>(`fetch ${BATCH} from ${cursor}`);
+  for (let next: Promise<Row[]> | null = fetch(); next; ) {
+    const rows: Row[] = await next;
+    // The database reads the next batch while this one is used.
+    next = rows.length === BATCH ? fetch() : null;
+    next?.catch(() => {});
     if (rows.length > 0) yield rows;
   }
   await sql.query(`close ${cursor}`);

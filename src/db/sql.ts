@@ -50,3 +50,34 @@ export function rowsByKey<Row extends { n: number }>(keyCount: number, rows: rea
 export function instant(column: string): string {
   return `to_char(${column} at time zone 'UTC', 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"')`;
 }
+
+/** For work that sends several statements at once, where a transaction's connection takes one at a time. */
+export function oneAtATime(sql: Sql): Sql {
+  let last: Promise<unknown> = Promise.resolve();
+  return {
+    query<Row>(...statement: Parameters<Sql["query"]>): Promise<Row[]> {
+      const rows = last.then(() => sql.query<Row>(...statement));
+      last = rows;
+      return rows;
+    },
+  };
+}
+
+const keptNames = new Map<string, string>();
+
+/**
+ * For a transaction about a few rows, where planning would cost more than running: each statement with values is planned once
+ * for its connection. Their texts must be fixed ones, which reach their rows by keys.
+ */
+export async function keepingPlans(sql: Sql): Promise<Sql> {
+  await sql.query(
+    "set local plan_cache_mode = force_generic_plan; set local enable_seqscan = off; set local jit = off",
+  );
+  return {
+    query(statement, values) {
+      if (typeof statement !== "string" || !values) return sql.query(statement, values);
+      if (!keptNames.has(statement)) keptNames.set(statement, `kept-${keptNames.size}`);
+      return sql.query({ name: keptNames.get(statement) ?? "", text: statement }, values);
+    },
+  };
+}

@@ -33,9 +33,12 @@ export class FeedCursor {
   async read(acting: Acting, first: number): Promise<{ position: string; events: readonly LineageEvent[] } | null> {
     // The feed takes as its cursor only an event within the caller's clearance, and another caller may have moved this one.
     const [at] = await acting.hub.database.sql.query<{ position: string; after: string | null }>(
-      `select position, (select event_id from identity.feed where position <= own.position and ${visibleTo(acting.caller)("feed")}
+      {
+        name: `cursor ${this.table} ${acting.caller.clearance}`,
+        text: `select position, (select event_id from identity.feed where position <= own.position and ${visibleTo(acting.caller)("feed")}
                          order by position desc limit 1) as after
        from identity.${this.table} own where ${this.keyColumn} = $1 and position is not null`,
+      },
       [this.key],
     );
     return at ? { position: at.position, events: (await lineageFeed(acting, { first, after: at.after })).nodes } : null;
@@ -78,8 +81,11 @@ export class FeedCursor {
     values: unknown[] = [],
   ): Promise<string | undefined> {
     const [moved] = await sql.query<{ position: string }>(
-      `update identity.${this.table} set position = ${POSITION_OF_EVENT}${also && `, ${also}`}
+      {
+        name: `advance ${this.table} ${values.length}`,
+        text: `update identity.${this.table} set position = ${POSITION_OF_EVENT}${also && `, ${also}`}
        where ${this.keyColumn} = $1 and position = $3 returning position`,
+      },
       [this.key, eventId, position, ...values],
     );
     return moved?.position;

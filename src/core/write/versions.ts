@@ -1,5 +1,5 @@
 // `ifVersion`: a change that holds only if the person is still as the caller read them.
-import type { Sql } from "../../db/sql.js";
+import { oneAtATime, type Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
 import type { Acting } from "../hub.js";
 import { Reader } from "../read/reader.js";
@@ -14,18 +14,6 @@ export type IfVersion = { readonly [Field in (typeof FIELDS)[number]]?: string |
 
 export function expectsVersion(expected: IfVersion | undefined): expected is IfVersion {
   return FIELDS.some((field) => expected?.[field] != null);
-}
-
-/** A reader sends several statements at once, and a transaction's connection takes one at a time. */
-function oneAtATime(sql: Sql): Sql {
-  let last: Promise<unknown> = Promise.resolve();
-  return {
-    query<Row>(...statement: Parameters<Sql["query"]>): Promise<Row[]> {
-      const rows = last.then(() => sql.query<Row>(...statement));
-      last = rows;
-      return rows;
-    },
-  };
 }
 
 /** Call it with the people locked, and before anything is written. The command has found them, so the caller may see them. */

@@ -59,9 +59,13 @@ async function load(sql: Sql, { headerLine, rest }: OpenBackup): Promise<Counts>
   let table: Table | undefined;
   let batch: string[] = [];
   let batchSize = 0;
+  let writing: Promise<unknown> = Promise.resolve();
+  /** The next rows are read while the database writes these. */
   async function flush(): Promise<void> {
+    await writing;
     if (!table || batch.length === 0) return;
-    await insertRows(sql, table, batch);
+    writing = insertRows(sql, table, batch);
+    writing.catch(() => {});
     counts.set(table.name, (counts.get(table.name) ?? 0) + batch.length);
     [batch, batchSize] = [[], 0];
   }
@@ -78,6 +82,7 @@ async function load(sql: Sql, { headerLine, rest }: OpenBackup): Promise<Counts>
       if (batchSize >= BATCH_CHARACTERS) await flush();
     } else {
       await flush();
+      await writing;
       const marker = parseMarker(line, lineNumber);
       if ("end" in marker) {
         if (marker.end !== hash.copy().digest("hex")) throw damaged("it does not match its digest");

@@ -80,23 +80,30 @@ export async function prepareTarget(
 }
 
 /**
- * Runs `load` with no trigger, so that it writes no event, and no foreign key, so that rows may come in any order.
- * Putting the keys back checks every row. An owner may do this, where session_replication_role needs a superuser.
+ * Runs `load` with no trigger, so that it writes no event; no foreign key, so that rows may come in any order; and no index,
+ * which is quicker to build afterwards. Putting the keys back checks every row. An owner may do this, where
+ * session_replication_role needs a superuser.
  */
 export async function withoutRules<Result>(sql: Sql, load: () => Promise<Result>): Promise<Result> {
   const rules = await sql.query<{ lift: string; restore: string }>(
     `select format('alter table %s drop constraint %I', name, conname) as lift,
-            format('alter table %s add constraint %I %s', name, conname, pg_get_constraintdef(c.oid)) as restore
-     from ${RELATIONS} join pg_constraint c on conrelid = relation.oid where contype = 'f' and conparentid = 0
+            format('alter table %s add constraint %I %s', name, conname, pg_get_constraintdef(c.oid)) as restore, contype <> 'f' as is_needed
+     from ${RELATIONS} join pg_constraint c on conrelid = relation.oid where contype in ('f', 'p', 'u', 'x') and conparentid = 0
+     union all
+     select 'drop index ' || name, replace(pg_get_indexdef(oid), ' ON ONLY ', ' ON '), true
+     from ${RELATIONS} where relkind in ('i', 'I') and not relispartition and not exists (select from pg_constraint where conindid = relation.oid and contype <> 'f')
      union all
      select format('alter table only %s disable trigger %I', name, tgname),
             format('alter table only %s enable %s trigger %I', name,
-              case tgenabled when 'A' then 'always' when 'R' then 'replica' end, tgname)
-     from ${RELATIONS} join pg_trigger on tgrelid = relation.oid where not tgisinternal and tgenabled <> 'D'`,
+              case tgenabled when 'A' then 'always' when 'R' then 'replica' end, tgname), false
+     from ${RELATIONS} join pg_trigger on tgrelid = relation.oid where not tgisinternal and tgenabled <> 'D'
+     order by is_needed`,
     [SCHEMAS],
   );
   await sql.query(rules.map((rule) => rule.lift).join(";"));
   const result = await load();
-  await sql.query(rules.map((rule) => rule.restore).join(";"));
+  await sql.query(
+    ["set local maintenance_work_mem = '128MB'", ...rules.map((rule) => rule.restore).reverse()].join(";"),
+  );
   return result;
 }

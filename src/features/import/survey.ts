@@ -238,7 +238,14 @@ export class Survey {
     if (isWholeList && !effective && ![...this.known.values()].some(({ says }) => says.posts)) this.since = null;
     const posts = rows.flatMap((row) => (row.left ? [] : this.postsOf(row)));
     const days = { day: effective ?? this.today, opensOn: this.since, isLater: this.day > this.today };
-    this.units = new FileUnits(await Chart.load(sql, source.realmKey), source.name, days, posts);
+    const unitsOf = async (only?: Parameters<typeof Chart.load>[2]): Promise<FileUnits> =>
+      new FileUnits(await Chart.load(sql, source.realmKey, only), source.name, days, posts);
+    // A few rows seldom need the whole chart: only to make or change a unit.
+    const few = isWholeList
+      ? null
+      : await unitsOf({ codes: posts.flatMap(({ code }) => code ?? []), names: posts.flatMap(({ path }) => path) });
+    for (const post of posts) few?.unitOf(post);
+    this.units = few?.chart.changed.size === 0 ? few : await unitsOf();
   }
 
   private sort(rows: readonly StaffRow[], looksAtAll: boolean, comparesRealms: boolean): void {

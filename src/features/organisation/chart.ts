@@ -1,6 +1,6 @@
 // A realm's units as a writer holds them: changed in memory, and saved together.
 import { randomUUID } from "node:crypto";
-import type { Sql } from "../../db/sql.js";
+import type { Sql, Statement } from "../../db/sql.js";
 import type { Day } from "../../kernel/day.js";
 import { Refusal } from "../../kernel/errors.js";
 
@@ -30,7 +30,13 @@ export interface UnitState {
 const UNITS = `select unit_id as id, code, is_group as "isGroup", first_day::text as "from", last_day::text as "to", source, stated, (
     select json_agg(json_build_object('from', lower(days), 'name', name, 'parentId', parent_id) order by days)
     from identity.org_unit_version version where version.unit_id = unit.unit_id) as versions
-  from identity.org_unit unit where realm_key = $1 and ($2::text is null or code = $2) order by code`;
+  from identity.org_unit unit where realm_key = $1`;
+const SOME_UNITS: Statement = {
+  name: "some-units",
+  text: `${UNITS} and unit_id = any (array(select unit_id from identity.org_unit where realm_key = $1 and code = any ($2)
+    union select unit_id from identity.org_unit where stated ->> 'name' = any ($3)
+    union select unit_id from identity.org_unit_version where name = any ($3))) order by code`,
+};
 
 const GIVEN = `json_to_recordset($1) given (id uuid, code text, "isGroup" boolean, "from" date, "to" date, versions json, source text, stated jsonb)`;
 
@@ -88,9 +94,16 @@ export class Chart {
     this.byCode = new Map(units.map((unit) => [unit.code, unit]));
   }
 
-  /** The caller holds the organisation's lock, unless it saves nothing. With `code`, the chart has only that unit. */
-  static async load(sql: Sql, realmKey: string, code?: string): Promise<Chart> {
-    return new Chart(realmKey, await sql.query<UnitState>(UNITS, [realmKey, code]));
+  /** The caller holds the organisation's lock, unless it saves nothing. With `only`, it has the units that have or had one of those codes or names. */
+  static async load(
+    sql: Sql,
+    realmKey: string,
+    only?: Readonly<Record<"codes" | "names", readonly string[]>>,
+  ): Promise<Chart> {
+    const units = only
+      ? sql.query<UnitState>(SOME_UNITS, [realmKey, only.codes, only.names])
+      : sql.query<UnitState>(`${UNITS} order by code`, [realmKey]);
+    return new Chart(realmKey, await units);
   }
 
   add(

@@ -5,7 +5,7 @@ import type { Acting, Storage } from "../../core/hub.js";
 import type { BindingStatus, Instant, Status } from "../../core/model.js";
 import { listSnapshots } from "../../core/read/as-of.js";
 import { findPersons } from "../../core/read/queries.js";
-import { personOf } from "../../core/read/sql.js";
+import { nameOf, personOf } from "../../core/read/sql.js";
 import { EVERYTHING } from "../../core/read/visibility.js";
 import { batchesOf, inSnapshot } from "../../db/snapshot.js";
 import { instant, type Sql } from "../../db/sql.js";
@@ -30,16 +30,27 @@ interface HeldAccount {
   /** As of today, and for an account that is revoked by now, the reason that it was bound with. */
   readonly why: string | null;
   readonly grantedBy: string | null;
+  /** The holder of today, where they stood just so at `at`. */
+  readonly unchanged: Holder | null;
 }
 
-/** The person is the one who held the account at `at`. Only the name is today's. */
-export interface ServiceRow extends HeldAccount {
+interface Holder {
   readonly personId: string;
   readonly name: string | null;
   readonly personStatus: Status;
   readonly realmKey: string;
   readonly bondCode: string;
 }
+
+/** The person is the one who held the account at `at`. Only the name is today's. */
+export type ServiceRow = HeldAccount & Holder;
+
+/** Most holders are unmerged, and have not changed since, so that their history need not be played. */
+const UNCHANGED = `case when record.principal_id = record.canonical_id and not exists (
+    select from identity.lineage_event e where e.principal_id = record.principal_id and e.at > held_at
+      and event_type in ('realm_move', 'bond_change', 'status_change', 'merge', 'unmerge') offset 0)
+  then json_build_object('personId', canonical.principal_id, 'name', ${nameOf("canonical", "display_name", EVERYTHING)},
+    'personStatus', canonical.status, 'realmKey', canonical.current_realm_key, 'bondCode', canonical.bond_code) end`;
 
 function accountsHeld(period: Period, lastDay: string, service: string | null): string {
   const [first, last] = [period.first, period.last].map((at) => `${pg.escapeLiteral(at)}::timestamptz`);
@@ -51,12 +62,12 @@ function accountsHeld(period: Period, lastDay: string, service: string | null): 
         ${service === null ? "" : `and payload ->> 'service' = ${pg.escapeLiteral(service)}`}
       window account as (partition by payload ->> 'bindingId' order by seq)
     ), held as (
-      select distinct on (id) * from spell
+      select distinct on (id) *, coalesce(until - interval '1 ms', ${last}) as held_at from spell
       where status <> 'revoked' and (until is null or until > greatest(since, ${first}))
       order by id, status = 'active' desc, seq desc
     )
     select b.binding_id as "bindingId", b.principal_id as "recordId", b.service, b.service_uid as "serviceUid",
-      held.status, held.final as "finalStatus", ${instant(`coalesce(held.until - interval '1 ms', ${last})`)} as at,
+      held.status, held.final as "finalStatus", ${instant("held_at")} as at, ${UNCHANGED} as unchanged,
       ${unitOn(`${pg.escapeLiteral(lastDay)}::date`)} as unit, cause.why, cause.granted_by as "grantedBy"
     from held join identity.service_binding b on b.binding_id = held.id::uuid, ${personOf(EVERYTHING, "b.principal_id")}, ${CAUSE}
     order by b.service collate "C", b.service_uid collate "C", b.bound_at, b.binding_id`;
@@ -75,7 +86,11 @@ async function getKnownService(sql: Sql, typed: string): Promise<string> {
 
 async function withHolders(sql: Sql, accounts: readonly HeldAccount[]): Promise<ServiceRow[]> {
   const keyOf = ({ recordId, at }: HeldAccount): string => recordId + at;
-  const moments = new Map(accounts.map((account) => [keyOf(account), { id: account.recordId, at: account.at }]));
+  const moments = new Map(
+    accounts
+      .filter(({ unchanged }) => !unchanged)
+      .map((account) => [keyOf(account), { id: account.recordId, at: account.at }]),
+  );
   const snapshots = await listSnapshots(sql, { clearance: "internal" }, [...moments.values()]);
   const ids = snapshots.flatMap((snapshot) => snapshot?.canonicalId ?? []);
   const names = new Map(
@@ -83,6 +98,7 @@ async function withHolders(sql: Sql, accounts: readonly HeldAccount[]): Promise<
   );
   const byKey = new Map([...moments.keys()].map((key, index) => [key, snapshots[index]]));
   return accounts.map((account) => {
+    if (account.unchanged) return { ...account, ...account.unchanged };
     const then = byKey.get(keyOf(account));
     if (!then) throw new Error(`The lineage of ${account.recordId} does not say who held its account. Run verify.`);
     const { canonicalId: personId, canonicalStatus: personStatus, realmKey, bondCode } = then;

@@ -73,7 +73,7 @@ async function loadUnit(sql: Sql, id: string): Promise<[Chart, UnitState]> {
     "select realm_key as key from identity.org_unit where unit_id = $1",
     [id],
   );
-  const chart = await Chart.load(sql, key, codeOf(id));
+  const chart = await Chart.load(sql, key, { codes: [codeOf(id)], names: [] });
   return [chart, chart.byCode.get(codeOf(id)) as UnitState];
 }
 
@@ -122,7 +122,9 @@ async function planEdit(
   const name = readValue("displayName", displayName, readName);
   if (name === null) throw new Refusal("INVALID_INPUT", "displayName must not be blank.");
   await checkNameIsFree(sql, "group", source.name, displayName, id);
-  const [chart, unit] = stored ? await loadUnit(sql, id) : [await Chart.load(sql, source.realmKey, codeOf(id))];
+  const [chart, unit] = stored
+    ? await loadUnit(sql, id)
+    : [await Chart.load(sql, source.realmKey, { codes: [codeOf(id)], names: [] })];
   if (!unit) chart.add(codeOf(id), { name, parentId: null }, null, { id, isGroup: true });
   else if (displayName !== stored?.document.displayName) chart.place(unit, { name }, today);
 

@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import { operation } from "../../core/access/gate.js";
 import type { Acting } from "../../core/hub.js";
 import { type Command, write } from "../../core/write/engine.js";
-import type { Sql } from "../../db/sql.js";
+import { keepingPlans, type Sql } from "../../db/sql.js";
 import { Refusal } from "../../kernel/errors.js";
 import { checkRights, type Planned, planSomeRows, Rejected, type Source, type StaffRow } from "../import/index.js";
 import { lockOrganisation } from "../organisation/index.js";
@@ -178,7 +178,8 @@ async function writeUser(
   acting: Acting,
   changeOf: (sql: Sql, source: Source) => Promise<Omit<Change, "source">>,
 ): Promise<Stored> {
-  const { saved } = await write(acting, async (sql) => {
+  const { saved } = await write(acting, async (plain) => {
+    const sql = await keepingPlans(plain);
     await lockStatements(sql);
     const source = await getSource(sql, acting);
     return plan(acting, sql, { source, ...(await changeOf(sql, source)) });

@@ -4,6 +4,10 @@ update identity.org_unit unit set (told_name, told_parent_id) = (
   select name, parent_id from identity.org_unit_version where unit_id = unit.unit_id and days @> current_date);
 alter table identity.org_unit enable trigger user;
 
+-- A count looks up the few who are merged or not active, and not each of the others.
+create index on identity.principal (principal_id) include (canonical_id, zone) where canonical_id <> principal_id;
+create index on identity.identity_hub (principal_id) include (status) where status <> 'active';
+
 create index on identity.org_unit ((stated ->> 'name'));
 create index on identity.org_unit_version (name);
 

@@ -48,7 +48,7 @@ export interface Feature {
   /** By type, its fields that identity:names reads. */
   readonly namesFields?: Readonly<Record<string, readonly string[]>>;
   /** Its conditions on the row `canonical`, for the parts of a search's filter that are its own. */
-  readonly filters?: (reader: Reader, filter: PersonFilter, bind: Bind) => string[];
+  readonly filters?: (reader: Reader, filter: PersonFilter, bind: Bind, sql: Sql) => string[] | Promise<string[]>;
   /** For the picker: SQL for the `principal_id` of the records that its own texts find by the parameter `text`. */
   readonly findsBy?: (visible: Visible, text: string) => string;
   /** The services whose accounts sign people in. Only an admin binds one, and a leaver's need only be suspended. */

@@ -20,6 +20,7 @@ export const CAUSES: readonly (readonly [part: string, english: string, japanese
   ["Give at least one of status", "Choose a status, a realm or a bond.", "状態・村・絆のいずれかを選んでください。"],
   ["A source has said since then", "A staff list has since said that this person has left.", "その後、名簿で退職とされています。"],
   ["lower-case letters, digits", "Use up to 64 lower-case letters, digits, dots, dashes or underscores.", "半角の小文字・数字・ドット・ハイフン・アンダースコアで、64 文字までです。"],
+  ["without spaces", "A service's name is one word, such as google-workspace. Put commas between the names.", "サービス名に空白は使えません（例: google-workspace）。複数の場合はカンマで区切ってください。"],
   ["A key has up to 64", "Use up to 64 letters, digits, dots, dashes or underscores.", "文字・数字・ドット・ハイフン・アンダースコアで、64 文字までです。"],
   ["That key is in use already", "This key is in use already. Choose another.", "このキーはすでに使われています。別の値にしてください。"],
   ["cannot lie within itself", "A municipality cannot lie within itself.", "自身の下位には置けません。"],

@@ -100,6 +100,7 @@ function snapshotOf(id: string, past: Past): Snapshot | null {
 }
 
 export async function listSnapshots(sql: Sql, sight: Sight, moments: readonly Moment[]): Promise<(Snapshot | null)[]> {
+  if (moments.length === 0) return [];
   const columns = [moments.map((moment) => moment.id), moments.map((moment) => moment.at)];
   const pasts = rowsByKey(moments.length, await sql.query<Past>(...PAST(sight, columns)));
   return moments.map(({ id }, index) => {

@@ -56,13 +56,17 @@ export class FeedCursor {
     return `select id from (${unread}) item, ${PARTIES}`;
   }
 
-  /** For a follower that needs only to know who has changed: moves it past some events, and gives their records. */
-  async takeRecords(sql: Sql, first: number): Promise<string[]> {
-    const rows = await sql.query<{ id: string }>(
+  /**
+   * For a follower that needs only to know who has changed: moves it past some events, and gives their records.
+   * A record that has a later event is null, as it will come again.
+   */
+  async takeRecords(sql: Sql, first: number): Promise<(string | null)[]> {
+    const rows = await sql.query<{ id: string | null }>(
       `with item as (select * from identity.feed where position > ${this.position()} order by position limit ${first}),
          moved as (insert into identity.${this.table} (${this.keyColumn}, position) select $1, max(position) from item having count(*) > 0
            on conflict (${this.keyColumn}) do update set position = excluded.position)
-       select id from item, ${PARTIES}`,
+       select case when id <> item.principal_id or item.seq = (select chain_length from identity.principal where principal_id = id) then id end as id
+       from item, ${PARTIES}`,
       [this.key],
     );
     return rows.map(({ id }) => id);

@@ -10,7 +10,7 @@ import type { Status } from "../model.js";
 import { getBondKind, getRealm } from "../registry/registry.js";
 import { personOfRecord } from "./lookup.js";
 import type { Reader } from "./reader.js";
-import { ownedBy, rowsOf } from "./sql.js";
+import { ownedBy, personsAmong, rowsOf } from "./sql.js";
 import {
   hasLetters,
   holdsWords,
@@ -36,12 +36,14 @@ export interface PersonFilter {
   readonly attribute?: { readonly key: string; readonly value: string } | null;
 }
 
-/** Conditions on the row `canonical`, which share their parameters. */
+/** SQL with its values. */
+type Part = readonly [text: string, values: readonly unknown[]];
+
 export interface Conditions {
-  readonly forPage: string;
+  /** On the row `canonical`. */
+  readonly forPage: Part;
   /** A statement that gives `count`. */
-  readonly count: string;
-  readonly values: readonly unknown[];
+  readonly count: Part;
 }
 
 /** A text that more than 1 in 200 names hold is common, and a page fills soon by testing people in their order. */
@@ -63,23 +65,29 @@ function nameTest({ wordings }: NameQuery, bind: Bind, byIndex = false): string 
   return `(${tests.join(" or ") || "false"})`;
 }
 
-/** The tests for a page and for a count. The planner cannot guess how common a text is, so this asks first. */
-async function textTests(reader: Reader, sql: Sql, text: string, bind: Bind): Promise<[string, string]> {
+/** Who matches a text: as a test of the row `canonical`, and for a caller who is not confined as a query of record ids. */
+async function matching(
+  reader: Reader,
+  sql: Sql,
+  text: string,
+): Promise<Record<"test" | "records", (bind: Bind) => string>> {
   const [visible, query] = [visibleTo(reader.caller), new NameQuery(text)];
   const listed = await Promise.all(listingsNamed(reader, query).map((record) => personOfRecord(reader, record)));
   const listedIds = listed.flatMap((person) => (person && !person.listing ? person.id : []));
-  const others = `${identified(visible, identifierValues(reader, text).map(bind))} union all select unnest(${bind(listedIds)}::uuid[])`;
+  const others = (bind: Bind): string =>
+    `${identified(visible, identifierValues(reader, text).map(bind))} union all select unnest(${bind(listedIds)}::uuid[])`;
+  const isMatch = (bind: Bind, byIndex: boolean): string =>
+    `${nameTest(query, bind, byIndex)} and ${isFoundBy(visible)}`;
+  const records = (bind: Bind): string =>
+    `select x.principal_id from identity.person_name x where ${visible("x")} and ${isMatch(bind, true)} union all ${others(bind)}`;
+  // The planner cannot guess how common a text is, so this asks first.
   const sampled: unknown[] = [];
   const inOrder = visible.realms || (await sql.query(isCommon(nameTest(query, binder(sampled))), sampled)).length > 0;
-
-  const isMatch = `${nameTest(query, bind, !inOrder)} and ${isFoundBy(visible)}`;
-  const ofPerson = `(exists (select from ${ownedBy(visible, "canonical.principal_id", "person_name", "x")} where ${isMatch})
-    or canonical.principal_id in (${others}))`;
-  if (visible.realms) return [ofPerson, ofPerson];
-  const ids = `select member.canonical_id from identity.person_name x join identity.principal member using (principal_id)
-    where ${visible("x", "member")} and ${isMatch} union all ${others}`;
-  const among = `canonical.principal_id = any (array(${ids}))`;
-  return inOrder ? [ofPerson, `canonical.principal_id in (${ids})`] : [among, among];
+  const test = (bind: Bind): string =>
+    inOrder
+      ? `(exists (select from ${ownedBy(visible, "canonical.principal_id", "person_name", "x")} where ${isMatch(bind, false)}) or canonical.principal_id in (${others(bind)}))`
+      : `canonical.principal_id = any (array(${personsAmong(visible, records(bind), "true")}))`;
+  return { test, records };
 }
 
 export async function conditionsFor(reader: Reader, sql: Sql, filter: PersonFilter): Promise<Conditions> {
@@ -116,14 +124,27 @@ export async function conditionsFor(reader: Reader, sql: Sql, filter: PersonFilt
     own.push(`canonical.principal_id = any (array(
       select record.canonical_id from unnest(${bind(filter.ids.filter(isUuid))}::uuid[]) id, ${rowsOf(visible, "principal", "record", "record.principal_id = id")}))`);
   }
-  for (const feature of reader.hub.features) own.push(...(feature.filters?.(reader, filter, bind) ?? []));
+  for (const feature of reader.hub.features) own.push(...((await feature.filters?.(reader, filter, bind, sql)) ?? []));
   const text = optionalText(filter.text, limits.identifierLength, ["filter", "text"])?.trim();
-  const [inPage = [], inCount = []] = text === undefined ? [] : await textTests(reader, sql, text, bind);
+  const match = text === undefined ? null : await matching(reader, sql, text);
 
-  const all = (last: string | never[]): string => ofKind.concat(own, last).join(" and ");
-  const count =
-    own.length === 0 && text === undefined
-      ? `select coalesce(sum(people), 0)::int as count from identity.head_count canonical where ${all([])}`
-      : `select count(*)::int from identity.identity_hub canonical where ${all(inCount)}`;
-  return { forPage: all(inPage), count, values };
+  const conditions = [...ofKind, ...own].join(" and ");
+  function part(make: (bind: Bind) => string): Part {
+    const all = [...values];
+    return [make(binder(all)), all];
+  }
+  const forPage = part((bind) => (match ? `${conditions} and ${match.test(bind)}` : conditions));
+  if (match && !visible.realms)
+    return {
+      forPage,
+      count: part(
+        (bind) =>
+          `select count(*)::int from (${personsAmong(visible, match.records(bind), [...ofKind.slice(1), ...own.map((test) => `(${test}) is true`)].join(" and "))}) found`,
+      ),
+    };
+  const counted =
+    own.length === 0
+      ? "coalesce(sum(people), 0)::int as count from identity.head_count"
+      : "count(*)::int from identity.identity_hub";
+  return { forPage, count: [`select ${counted} canonical where ${forPage[0]}`, forPage[1]] };
 }

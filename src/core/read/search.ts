@@ -48,7 +48,10 @@ export const searchPersons = operation("identity:list", (reader: Reader, search:
   reader.search(async (sql): Promise<PersonPage> => {
     const size = checkPageSize(search.first, "first");
     const position = search.after == null ? [] : parseCursor(search.after, search.orderBy);
-    const { forPage, count, values } = await conditionsFor(reader, sql, search.filter ?? {});
+    const {
+      forPage: [forPage, values],
+      count,
+    } = await conditionsFor(reader, sql, search.filter ?? {});
     const visible = visibleTo(reader.caller);
     const sortKey = SORT_KEYS[search.orderBy](visible);
     const pastCursor = `(${sortKey}, canonical.principal_id) > ($${values.length + 1}, $${values.length + 2})`;
@@ -65,7 +68,7 @@ export const searchPersons = operation("identity:list", (reader: Reader, search:
         Buffer.from([search.orderBy, row.id, row.sortKey].join("\n")).toString("base64url"),
       ),
       async count(): Promise<number> {
-        counted ??= reader.search((later) => queryOne(later, count, values));
+        counted ??= reader.search((later) => queryOne(later, ...count));
         return (await counted).count;
       },
     };

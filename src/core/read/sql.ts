@@ -58,6 +58,19 @@ export function personOf(visible: Visible, recordId: string): string {
     ${rowsOf(visible, "identity_hub", "canonical", "canonical.principal_id = record.canonical_id")}`;
 }
 
+/**
+ * For very many records: the `id` of each person whom a query of record ids names, once, if their row `canonical` passes `test`, which is never null.
+ * It looks for those who are merged or fail, as they are few.
+ */
+export function personsAmong(visible: Visible, recordIds: string, test: string): string {
+  return `select id from (
+      select distinct coalesce(member.canonical_id, given.id) as id from (${recordIds}) given (id)
+      left join identity.principal member on member.principal_id = given.id and member.canonical_id <> member.principal_id
+      where member.zone is null or ${visible("member")}) person
+    where not exists (select from identity.identity_hub canonical where canonical.principal_id = person.id and not (${visible("canonical")} and ${test}))
+      and ${isKnown(visible, "person.id")}`;
+}
+
 /** The columns of a `RecordSummary`. */
 export function recordColumns(record: string, visible: Visible): string {
   return `${record}.principal_id as id, ${record}.status, ${instant(`${record}.created_at`)} as "createdAt",

@@ -55,7 +55,8 @@ export const accessFeature: Feature = {
     access_review_item: ["check_open"],
   },
   jobs: (hub) => [{ name: "access", everyMs: 1_000, run: (stop) => catchUp({ hub, caller: operator("serve") }, stop) }],
-  filters: (reader, { servicesPending }) => (servicesPending == null ? [] : [pendingTest(reader, servicesPending)]),
+  filters: async (reader, { servicesPending }, _, sql) =>
+    servicesPending == null ? [] : [await pendingTest(reader, sql, servicesPending)],
   versioned: versionedAccess,
   before: { erase: async (sql, recordId) => void (await sql.query(FORGET_DECIDER, [recordId])) },
   // Posts, attributes and exceptions are saved by their commands. The job follows the other changes, within a second or two.

@@ -4,7 +4,7 @@ import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
 import { PERSON_KEYS, rowsOf } from "../../core/read/sql.js";
 import { perSight, visibleTo } from "../../core/read/visibility.js";
-import { rowsByKey } from "../../db/sql.js";
+import { rowsByKey, type Sql } from "../../db/sql.js";
 import { isPending, toGrant, toRevoke } from "./due.js";
 import { BEHIND } from "./state.js";
 
@@ -35,10 +35,17 @@ export async function accountsToRevoke(reader: Reader, person: Person): Promise<
 }
 
 /** What is stored counts for all but those of whom it is behind. A caller who does not see every account has its own answer. */
-export function pendingTest({ caller }: Reader, isWanted: boolean): string {
+export async function pendingTest({ caller }: Reader, sql: Sql, isWanted: boolean): Promise<string> {
   const afresh = isPending(visibleTo(caller));
-  if (!isWanted) return `not ${afresh}`;
-  if (caller.realmKeys || caller.clearance !== "internal") return afresh;
+  if (caller.realmKeys || caller.clearance !== "internal") return isWanted ? afresh : `not ${afresh}`;
+  // Where many match, a page fills soon by testing people in their order.
+  if (
+    !isWanted ||
+    (await sql.query("select from identity.access_state where pending offset 5000 limit 1")).length > 0
+  ) {
+    return `case when canonical.principal_id in (select unnest(array(${BEHIND}))) then ${afresh}
+      else exists (select from identity.access_state s where s.principal_id = canonical.principal_id and pending) end = ${isWanted}`;
+  }
   return `canonical.principal_id = any (array(
     with behind as materialized (${BEHIND})
     select principal_id from identity.access_state where pending and principal_id not in (select id from behind)

@@ -117,7 +117,7 @@ export async function catchUp(acting: Acting, stop?: AbortSignal): Promise<void>
       await followDay(sql, clock.today());
       const todo = await sql.query<Record<"id" | "service", string>>(TAKE);
       const fromFeed = todo.length < AT_ONCE ? await CURSOR.takeRecords(sql, 4 * AT_ONCE) : [];
-      const ids = [...new Set([...todo.map(({ id }) => id), ...fromFeed])];
+      const ids = [...new Set([...todo.map(({ id }) => id), ...fromFeed])].filter((id) => id !== null);
       const passedOver = await refresh(sql, ids, [...new Set(todo.map(({ service }) => service))], stop === undefined);
       return passedOver === 0 && (todo.length >= AT_ONCE || fromFeed.length >= 4 * AT_ONCE);
     }, []);

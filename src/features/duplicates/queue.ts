@@ -161,7 +161,7 @@ export async function catchUp(hub: Hub, sight: Queue["sight"], { stop, rest }: U
     return current;
   });
   // The embedded database serves nobody else during a step.
-  const size = hub.database.isEmbedded ? 100 : 1_000;
+  const size = hub.database.isEmbedded ? 100 : 500;
   for (let began = performance.now(); !stop?.aborted; began = performance.now()) {
     if (!(await locked(hub, sight, (sql, current) => step(sql, current, size, rest !== undefined)))) break;
     await rest?.(performance.now() - began);

@@ -7,7 +7,7 @@ import type { Shelf } from "../../core/read/memory.js";
 import { perRequest } from "../../core/read/per-request.js";
 import type { Reader } from "../../core/read/reader.js";
 import type { PersonPage } from "../../core/read/search.js";
-import { personColumns, personOf, rowsOf } from "../../core/read/sql.js";
+import { personColumns, personOf, personsAmong, rowsOf } from "../../core/read/sql.js";
 import { EVERYTHING, perSight, realmsInSight, type Visible, visibleTo } from "../../core/read/visibility.js";
 import { getRealm } from "../../core/registry/registry.js";
 import { queryOne, rowsByKey } from "../../db/sql.js";
@@ -197,20 +197,17 @@ export const listMembers = operation(
     const size = checkPageSize(request.first, "first");
     if (request.after != null && !isUuid(request.after)) throw badCursor("after");
     const visible = visibleTo(reader.caller);
-    const members = `(
-        select distinct canonical_id as id from (${unitsBelow("select $1::uuid", "case when $2 then $3::date end")}) below,
-          ${rowsOf(EVERYTHING, "org_post", "post", "post.unit_id = below.id and days @> $3::date")},
-          ${rowsOf(visible, "principal", "holder", "holder.principal_id = post.principal_id")}
-        where $5::uuid is null or canonical_id > $5 order by 1 offset 0
-      ) member_of, ${personOf(visible, "member_of.id")} where ${counts("$3::date", "$4::date")}`;
+    const holders = `select principal_id from identity.org_post
+      where unit_id = any (array(${unitsBelow("select $1::uuid", "case when $2 then $3::date end")})) and days @> $3::date`;
+    const members = personsAmong(visible, holders, counts("$3::date", "$4::date"));
     const values = [unit.id, request.withChildren, request.on ?? reader.today, reader.today];
-    const page = `select ${personColumns("canonical", visible)} from ${members} order by member_of.id limit ${size + 1}`;
+    const page = `select ${personColumns("canonical", visible)} from (
+      ${members} and ($5::uuid is null or id > $5) order by id limit ${size + 1}) member_of, ${personOf(visible, "member_of.id")} order by member_of.id`;
     const rows = await reader.search((sql) => sql.query<HubPerson>(page, [...values, request.after]));
-    const count = `select count(*)::int from ${members}`;
+    const count = `select count(*)::int from (${members}) member`;
     return {
       ...forwardPage(rows, request, (person) => person.id),
-      count: async () =>
-        (await reader.search((sql) => queryOne<{ count: number }>(sql, count, [...values, null]))).count,
+      count: async () => (await reader.search((sql) => queryOne<{ count: number }>(sql, count, values))).count,
     };
   },
 );

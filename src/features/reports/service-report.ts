@@ -52,25 +52,28 @@ const UNCHANGED = `case when record.principal_id = record.canonical_id and not e
   then json_build_object('personId', canonical.principal_id, 'name', ${nameOf("canonical", "display_name", EVERYTHING)},
     'personStatus', canonical.status, 'realmKey', canonical.current_realm_key, 'bondCode', canonical.bond_code) end`;
 
+/** They are sorted before the rest is read, so that the first rows come at once. */
+const ORDER = `b.service collate "C", b.service_uid collate "C", b.bound_at, b.binding_id`;
+
 function accountsHeld(period: Period, lastDay: string, service: string | null): string {
   const [first, last] = [period.first, period.last].map((at) => `${pg.escapeLiteral(at)}::timestamptz`);
   return `with spell as (
-      select payload ->> 'bindingId' as id, seq, payload ->> 'to' as status, at as since, lead(at) over account as until,
+      select (payload ->> 'bindingId')::uuid as id, seq, payload ->> 'to' as status, at as since, lead(at) over account as until,
         last_value(payload ->> 'to') over (account rows between current row and unbounded following) as final
       from identity.lineage_event
       where event_type = 'service_bind' and at <= ${last}
         ${service === null ? "" : `and payload ->> 'service' = ${pg.escapeLiteral(service)}`}
-      window account as (partition by payload ->> 'bindingId' order by seq)
+      window account as (partition by (payload ->> 'bindingId')::uuid order by seq)
     ), held as (
       select distinct on (id) *, coalesce(until - interval '1 ms', ${last}) as held_at from spell
       where status <> 'revoked' and (until is null or until > greatest(since, ${first}))
       order by id, status = 'active' desc, seq desc
     )
     select b.binding_id as "bindingId", b.principal_id as "recordId", b.service, b.service_uid as "serviceUid",
-      held.status, held.final as "finalStatus", ${instant("held_at")} as at, ${UNCHANGED} as unchanged,
+      held_status as status, final as "finalStatus", ${instant("held_at")} as at, ${UNCHANGED} as unchanged,
       ${unitOn(`${pg.escapeLiteral(lastDay)}::date`)} as unit, cause.why, cause.granted_by as "grantedBy"
-    from held join identity.service_binding b on b.binding_id = held.id::uuid, ${personOf(EVERYTHING, "b.principal_id")}, ${CAUSE}
-    order by b.service collate "C", b.service_uid collate "C", b.bound_at, b.binding_id`;
+    from (select b.*, held.status as held_status, final, held_at from held join identity.service_binding b on b.binding_id = held.id order by ${ORDER} offset 0) b,
+      ${personOf(EVERYTHING, "b.principal_id")}, ${CAUSE} order by ${ORDER}`;
 }
 
 /** A misspelt service must not read as one that nobody had. */

@@ -169,9 +169,16 @@ export const rotateKey = operation(
       if (!stored || (!expiresAt && endsAt <= Date.now()))
         throw new Refusal("NOT_FOUND", "No working key has that name. One that has expired needs a new expiry.");
       const key = newSecret();
-      stored.formerUntil = new Date(Math.min(Date.now() + OLD_SECRET_LASTS_MS, endsAt));
-      [stored.formerDigest, stored.digest] = [stored.digest, digestOf(key)];
-      if (expiresAt) stored.expiresAt = new Date(expiresAt);
+      await em.nativeUpdate<StoredKey>(
+        ENTITY,
+        { keyId: stored.keyId },
+        {
+          digest: digestOf(key),
+          formerDigest: stored.digest,
+          formerUntil: new Date(Math.min(Date.now() + OLD_SECRET_LASTS_MS, endsAt)),
+          ...(expiresAt && { expiresAt: new Date(expiresAt) }),
+        },
+      );
       return key;
     });
   },
@@ -185,7 +192,7 @@ export const revokeKey = operation(
     return changeKeys(acting, async (em) => {
       const keys = await em.find<StoredKey>(ENTITY, { name });
       if (keys.length === 0) throw new Refusal("NOT_FOUND", "No key has that name.");
-      for (const key of keys) key.revokedAt ??= new Date();
+      await em.nativeUpdate<StoredKey>(ENTITY, { name, revokedAt: null }, { revokedAt: new Date() });
       return keys.map(({ keyId }) => keyId);
     });
   },

@@ -28,6 +28,10 @@ beforeAll(async () => {
 /** For each mutation, an input that changes this person. */
 const INPUTS = {
   updateProfile: (personId) => ({ personId, displayName: "New" }),
+  async removeFormerName(personId) {
+    for (const displayName of ["Old", "New"]) await change("updateProfile", { personId, displayName });
+    return { personId, name: "Old" };
+  },
   addLink: (personId) => ({ personId, link: link("line") }),
   endLink: (personId, { provider, externalId }) => ({ personId, provider, externalId }),
   changeBond: (personId) => ({ personId, bondCode: "verified" }),
@@ -69,7 +73,9 @@ const INPUTS = {
 test("every input that names a person takes ifVersion, and is tried here", () => {
   const inputs = Object.keys(mutations).map((name) => [name, inputOf(name).getFields()]);
   expect(inputs.filter(([, fields]) => (fields.personId || fields.firstId) && !fields.ifVersion)).toEqual([]);
-  const guarded = inputs.filter(([, fields]) => fields.ifVersion).map(([name]) => inputOf(name).name);
+  const guarded = inputs
+    .filter(([name, fields]) => fields.ifVersion && !name.startsWith("save"))
+    .map(([name]) => inputOf(name).name);
   expect(new Set(guarded)).toEqual(new Set(Object.keys(INPUTS).map((name) => inputOf(name).name)));
 });
 
@@ -178,4 +184,16 @@ test("someone known only to the directory has none, and a dir: id stands for who
   expect(await change("updateProfile", { personId, displayName: "R", ifVersion: await version(personId) })).toEqual(
     DONE,
   );
+});
+
+test.each([
+  ["saveRealm", "realms", { key: "annex", name: "Annex", zone: "EXTERNAL" }, "key", { name: "Wing" }],
+  ["saveBondKind", "bondKinds", { code: "guest", strength: 1, internalOnly: false }, "code", { strength: 2 }],
+  ["saveMunicipality", "municipalities", { id: "annex", name: "Annex" }, "id", { name: "Wing" }],
+])("%s is refused at an old version, or for what should not exist yet", async (name, list, input, key, news) => {
+  expect(await change(name, { ...input, ifVersion: "" })).toEqual(DONE);
+  const { version: old } = (await hub.ask(`{ ${list} { ${key} version } }`)).find((one) => one[key] === input[key]);
+  expect(await change(name, { ...input, ...news, ifVersion: old })).toEqual(DONE);
+  for (const ifVersion of [old, ""])
+    expect((await change(name, { ...input, ifVersion })).userErrors).toMatchObject([{ code: "VERSION_CONFLICT" }]);
 });

@@ -100,7 +100,7 @@ test("a remembered person costs only the check, which fails the request if it fa
 });
 
 test("an erased person leaves the memory of an idle server, which keeps within its bound", async () => {
-  const hub = await start({ toml: "[database]\nmemory_megabytes = 0.02" });
+  const hub = await start({ toml: "[database]\nmemory_megabytes = 0.01" });
   const { id } = await remembered(hub, 5);
   const holds = (text) => JSON.stringify([...hub.inner.memory.entries].map(({ value }) => value)).includes(text);
   expect(holds("Before")).toBe(true);

@@ -67,6 +67,7 @@ const DERIVED = [
   "access_state",
   "access_todo",
   "sent_profile",
+  ...["count", "key", "pair", "person", "queue", "todo"].map((name) => `duplicate_${name}`),
 ];
 const IMPERSONAL = [
   "municipality",
@@ -80,6 +81,7 @@ const IMPERSONAL = [
   "erased_row",
   "org_unit",
   "org_unit_version",
+  "org_news",
   "scim_group",
   "lease",
   "provision_target",

@@ -11,7 +11,8 @@ import { dumpOf } from "../support/dump.js";
 import { makeHome, slow } from "../support/home.js";
 import { useHub } from "../support/hub.js";
 
-const hub = useHub();
+// The server must not deactivate a directory's leavers before the test does.
+const hub = useHub({ toml: "[directory]\ndeactivate_leavers = false" });
 const STAFF = { realm: "village-c", bond: "internal" };
 const people = (count, line = (n) => `E${n},Person ${n}`) => Array.from({ length: count }, (_, n) => line(n + 1));
 const said = ({ warnings }) => warnings.map(({ message }) => message).join("\n");

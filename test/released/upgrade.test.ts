@@ -30,7 +30,7 @@ const KINDS = onServer ? ["embedded", "server"] : ["embedded"];
 function withoutLogins(value) {
   if (value === null || typeof value !== "object") return;
   const logins = value.services
-    ?.filter?.(({ service }) => ["hr", "payroll", "idp"].includes(service))
+    ?.filter?.(({ service }) => ["hr", "payroll", "entra"].includes(service))
     .map(({ id }) => id);
   if (value.servicesToRevoke) value.servicesToRevoke = value.servicesToRevoke.filter(({ id }) => !logins.includes(id));
   Object.values(value).forEach(withoutLogins);

@@ -116,7 +116,11 @@ export async function raceMemory(hub, plain, { seed = 1, steps = 40, faults = []
     const racing = [];
     let isWriting = true;
     async function read(at) {
-      while (isWriting) racing.push([at, (await ask(hub, questions[at])).data]);
+      while (isWriting) {
+        const { data, errors } = await ask(hub, questions[at]);
+        // An answer may fail during a fault, in part too.
+        if (!(errors && faults.length > 0)) racing.push([at, data]);
+      }
     }
     const readers = [0, 1, 2].map(() => read(pick([...questions.keys()].filter((at) => questions[at].races))));
     // Every kind comes at least once.
@@ -128,11 +132,7 @@ export async function raceMemory(hub, plain, { seed = 1, steps = 40, faults = []
       if (!data || !isDeepStrictEqual(data, after[at])) stale.push({ step: n, data, right: after[at] });
     for (const [at, data] of racing) {
       for (const [name, value] of Object.entries(data ?? {})) {
-        // A lookup that fails during a fault gives null.
-        if (
-          ![before, after].some((truth) => isDeepStrictEqual(value, truth[at][name])) &&
-          !(value === null && faults.length > 0)
-        )
+        if (![before, after].some((truth) => isDeepStrictEqual(value, truth[at][name])))
           stale.push({ step: n, name, value });
       }
     }

@@ -11,7 +11,7 @@ import { EVENT_PAYLOADS } from "../src/core/events.js";
 import { limits } from "../src/kernel/limits.js";
 import { environmentSchema, fileSchema } from "../src/settings.js";
 
-export const PAGES = ["commands", "settings", "errors", "events", "limits"].map((name) => `docs/${name}.md`);
+export const PAGES = ["commands", "settings", "errors", "automation"].map((name) => `docs/${name}.md`);
 
 type Row = readonly string[];
 type Shape = z.core.JSONSchema.JSONSchema;
@@ -34,41 +34,40 @@ function explained(head: Row, rows: readonly Row[]): Block {
   };
 }
 
-const sentence = (text: string): string => `${text[0]?.toUpperCase()}${text.slice(1)}.`;
 const nameOf = (command: Command): string =>
   command.parent?.parent ? `${nameOf(command.parent)} ${command.name()}` : command.name();
 const leavesOf = (command: Command): Command[] =>
   command.commands.length === 0 ? [command] : command.commands.flatMap(leavesOf);
 
-function optionRow({ flags, description, mandatory, argChoices, defaultValue }: Option): Row {
+function optionLine({ flags, description, mandatory, argChoices, defaultValue }: Option): string {
   const notes = [
-    sentence(description.replaceAll("*", "\\*")),
-    argChoices && `One of ${argChoices.map(code).join(", ")}.`,
-    defaultValue && `Default: ${code(defaultValue)}.`,
-    mandatory && "**Required.**",
+    description.replaceAll("*", "\\*"),
+    argChoices?.map(code).join(" or "),
+    defaultValue && `default ${code(defaultValue)}`,
+    mandatory && "**required**",
   ];
-  return [code(flags), notes.filter(Boolean).join(" ")];
+  return `- ${code(flags)}: ${notes.filter(Boolean).join("; ")}`;
 }
 
-function commandSection(command: Command): string {
-  const usage = command.options.length > 0 ? command.usage() : command.usage().replace("[options]", "");
-  const given = command.registeredArguments
-    .filter(({ description }) => description)
-    .map((argument) => [code(argument.name()), sentence(argument.description)]);
-  const rows = [...given, ...command.options.map(optionRow)];
-  return [
-    `### ${nameOf(command)}`,
-    `${code(`identity-hub ${nameOf(command)} ${usage.trim()}`.trim())}: ${command.description()}.`,
-    ...(rows.length > 0 ? [table(["Option", "Meaning"], rows)] : []),
-  ].join("\n\n");
-}
-
-function commandIndex(): string {
-  const link = (command: Command): string => `[${code(nameOf(command))}](#${nameOf(command).replaceAll(" ", "-")})`;
-  return table(
-    ["Command", "Use it to"],
-    buildProgram().commands.map((group) => [leavesOf(group).map(link).join(", "), group.description()]),
-  );
+/** An option that means the same as in an earlier command is only named. */
+function commandSections(): string {
+  const explainedAbove = new Set<string>();
+  function describe(command: Command): string {
+    const again = command.options.filter((option) => explainedAbove.has(optionLine(option)));
+    const lines = [
+      ...command.registeredArguments.flatMap((one) =>
+        one.description ? `- ${code(one.name())}: ${one.description}` : [],
+      ),
+      ...command.options.filter((option) => !again.includes(option)).map(optionLine),
+      ...(again.length > 0 ? [`- As above: ${again.map(({ long }) => code(long)).join(", ")}`] : []),
+    ];
+    for (const option of command.options) explainedAbove.add(optionLine(option));
+    const usage = `${nameOf(command)} ${command.usage().replace("[options]", "").trim()}`.trim();
+    return `**${code(usage)}**: ${command.description()}.\n\n${lines.join("\n")}`.trim();
+  }
+  return buildProgram()
+    .commands.flatMap((group) => [`## ${group.name()}`, ...leavesOf(group).map(describe)])
+    .join("\n\n");
 }
 
 const shapeOf = (schema: z.ZodType): Shape => z.toJSONSchema(schema, { io: "input", unrepresentable: "any" });
@@ -124,8 +123,7 @@ function limitRows(): Row[] {
 }
 
 export const BLOCKS: Readonly<Record<string, Block>> = {
-  "command index": commandIndex,
-  commands: () => leavesOf(buildProgram()).map(commandSection).join("\n\n"),
+  commands: commandSections,
   ...settingsBlocks(),
   refusals: explained(["Code"], refusalRows()),
   events: explained(["Type", "Payload"], eventRows()),

@@ -1,4 +1,4 @@
-// `npm run stress`. The method is in docs/stress.md.
+// `npm run stress`. The method is in docs/development.md.
 
 import { randomInt } from "node:crypto";
 import { Command, InvalidArgumentError } from "commander";

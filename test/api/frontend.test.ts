@@ -1,4 +1,4 @@
-// The code of docs/frontends.md, with a real Apollo Client behind real gateways.
+// The code of docs/api.md, with a real Apollo Client behind real gateways.
 import { readFileSync } from "node:fs";
 import { ApolloClient, gql, InMemoryCache } from "@apollo/client";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -11,6 +11,7 @@ import { compose } from "../../examples/supergraph/compose.js";
 import { startHiveGateway } from "../../examples/supergraph/hive-gateway.js";
 import { startOrders } from "../../examples/supergraph/orders.js";
 import { client, codes, link } from "../support/client.js";
+import { codeUnder } from "../support/docs.js";
 import { useHub } from "../support/hub.js";
 
 const hub = useHub();
@@ -130,7 +131,7 @@ test("each piece of code in the page is from the examples", () => {
   const squeezed = (text) => text.replace(/\s+/g, " ").trim();
   const files = ["client", "picker", "order-list", "changes"].map((name) => `examples/frontend/${name}.ts`);
   const code = squeezed(files.map((file) => readFileSync(file, "utf8")).join());
-  const pieces = [...readFileSync("docs/frontends.md", "utf8").matchAll(/```(?:ts|graphql)\n(.*?)```/gs)];
+  const pieces = codeUnder("docs/api.md", "Frontends").flatMap((block) => block.split("\n\n"));
   expect(pieces.length).toBeGreaterThan(3);
-  for (const [, piece] of pieces) expect(code).toContain(squeezed(piece));
+  for (const piece of pieces) expect(code).toContain(squeezed(piece));
 });

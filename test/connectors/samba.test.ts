@@ -33,7 +33,7 @@ describe.skipIf(!hasSamba)("against Samba as Active Directory", () => {
   beforeAll(async () => {
     Object.assign(samba, await startSamba());
     const { admin, set, url } = samba;
-    const recipe = parse(codeUnder("docs/providers.md", "Active Directory")[0]);
+    const recipe = parse(codeUnder("docs/directory.md", "Active Directory")[0]);
     Object.assign(options, recipe, {
       url,
       bind_dn: ADMIN,

@@ -4,8 +4,8 @@ import { buildSchema, parse, validate } from "graphql";
 import { expect, it } from "vitest";
 import { buildProgram } from "../../src/api/cli/program.js";
 
-/** These have another subgraph's types, and tests of their own. */
-const BEHIND_A_GATEWAY = ["docs/federation.md", "docs/frontends.md"];
+/** It has another subgraph's types, and tests of its own. */
+const BEHIND_A_GATEWAY = "docs/federation.md";
 const PAGES = ["README.md", ...readdirSync("docs").map((file) => `docs/${file}`)].filter((file) =>
   file.endsWith(".md"),
 );
@@ -37,10 +37,10 @@ it("uses only commands and options that exist", () => {
 it("has only queries that are valid against the schema", () => {
   const schema = buildSchema(readFileSync("schema.graphql", "utf8"), { assumeValid: true });
   const queries = blocksIn(
-    PAGES.filter((page) => !BEHIND_A_GATEWAY.includes(page)),
+    PAGES.filter((page) => page !== BEHIND_A_GATEWAY),
     "graphql",
   );
-  expect(queries.length).toBeGreaterThan(10);
+  expect(queries.length).toBeGreaterThan(8);
   expect(
     queries.flatMap(({ page, code }) => validate(schema, parse(code)).map((error) => `${page}: ${error}`)),
   ).toEqual([]);

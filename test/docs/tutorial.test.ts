@@ -3,7 +3,7 @@ import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdtempSync, readFileSync, symlinkSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { expect, inject, onTestFinished, vi } from "vitest";
+import { expect, inject, onTestFinished } from "vitest";
 import { slow } from "../support/home.js";
 
 /** What differs from one reader to the next, and is the same all through one reading. */
@@ -94,12 +94,7 @@ slow(
     expect(steps.length).toBeGreaterThan(10);
     reader.compare(await reader.start(first.commands), first.shown);
 
-    for (const { commands, shown } of steps) {
-      const follow = async () => reader.compare(await reader.run(commands), shown);
-      // A query is asked again until the hub has noticed a new wiki file, which a reader is too slow to outrun.
-      if (commands.startsWith("ask '{")) await vi.waitFor(follow, { timeout: 40_000, interval: 500 });
-      else await follow();
-    }
+    for (const { commands, shown } of steps) reader.compare(await reader.run(commands), shown);
   },
   300_000,
 );

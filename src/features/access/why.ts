@@ -43,7 +43,7 @@ const standing = (service: string): string =>
 
 const ACCESS = perSight("access", (visible) => {
   const byHand = `from (select b.* ${liveAccounts(visible)} and b.service = named.service and not ${isUnwanted(visible)}) b, ${boundBy(visible)}
-    where not own.is_due and not ${isLogin("named.service")} order by bound.at desc limit 1`;
+    where not own.is_due order by bound.at desc limit 1`;
   const exception = (granted: string, of: string, until: string): string =>
     `json_build_object('granted', ${granted}, 'reason', ${of}.reason, 'actor', ${actorOf(`${of}.actor`)}, 'at', ${instant(`${of}.at`)}, 'until', ${until})`;
   const shown = `case when ${isRealmInSight(visible, "x.realm_key")} then ${exception("x.granted", "x", "x.until")} end`;
@@ -53,7 +53,7 @@ const ACCESS = perSight("access", (visible) => {
     from ${PERSON_KEYS}, ${rowsOf(visible, "identity_hub", "canonical", "canonical.principal_id = key.id")}, lateral (
         select wanted as service ${DUE} and ${isResident(visible)}
         union select x.service ${EXCEPTIONS} and x.ended_at is null and ${isResident(visible)} and ${isRealmInSight(visible, "x.realm_key")}
-        union select b.service ${liveAccounts(visible)}) named,
+        union select b.service ${liveAccounts(visible)} and not ${isLogin("b.service")}) named,
       lateral (select ${isResident(visible)} and ${isDue("named.service")} as is_due offset 0) own,
       lateral (select (select ${exception("true", "bound", "null")} ${byHand}) as exception offset 0) hand
     order by key.n, array_position(${REALM_SERVICES}, named.service), named.service`;

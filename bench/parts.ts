@@ -129,15 +129,15 @@ export const PARTS: Record<string, (stage: Stage) => Promise<Part>> = {
       await stage.hub(url),
     ];
     const workloads = {
-      "`resolveByChannel`": { next: someoneOf(records) },
-      "`_entities` of 1,000": { next: entities(records, 1000), connections: 4 },
+      "`resolveByChannel`": () => ({ next: someoneOf(records) }),
+      "`_entities` of 1,000": () => ({ next: entities(records, 1000), connections: 4 }),
     };
     const [rows, goals]: [Row[], Goal[]] = [[], []];
     for (const [what, workload] of Object.entries(workloads)) {
       const entrants = servers.map((server, side) => ({
         label: `${what}, ${side ? "un" : ""}confined`,
         server,
-        ...workload,
+        ...workload(),
       }));
       const [confined, unconfined] = await whileWriting(url, records, () => race(entrants, stage.options));
       rows.push(confined, unconfined);

@@ -33,14 +33,15 @@ const IN_USE = 20_000;
 /** The records that a day's requests are about, spread over the whole hub. */
 export const inUse = (persons) => range(Math.min(IN_USE, persons)).map((n) => (n * 7_919) % persons);
 
-/** A random link of one of those. */
+/** Each link of those once, so that the warm-up meets them all, and then random ones. */
 export function someoneOf(records) {
   const exchanges = records.flatMap((n) =>
     linksOf(n)
       .slice(-2)
       .map((link) => resolving(n, link)),
   );
-  return () => pick(exchanges);
+  let asked = 0;
+  return () => exchanges[asked++] ?? pick(exchanges);
 }
 
 /** The record at this place in a random block, by its LINE id. */

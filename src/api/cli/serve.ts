@@ -1,4 +1,5 @@
 import cluster from "node:cluster";
+import { setFlagsFromString } from "node:v8";
 import { type Command, InvalidArgumentError } from "commander";
 import { type App, whereIs } from "../../app.js";
 import { createFirstKey } from "../../core/access/keys.js";
@@ -42,6 +43,8 @@ async function serveUntil(stopped: Promise<string>): Promise<void> {
   try {
     if (server.hub.isNew) tellOfNewHub(whereIs(settings));
     const url = await server.listen();
+    // Left to itself, V8 lets the heap grow to four times what is in use before it collects garbage.
+    setFlagsFromString("--heap-growing-percent=15");
     log.info({ url, database: database.isEmbedded ? "embedded" : "server" }, "listening");
     if ((cluster.worker?.id ?? 1) === 1) await welcome(server.hub, url);
     log.info({ signal: await stopped }, "stopping");

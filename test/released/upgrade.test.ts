@@ -53,7 +53,7 @@ describe.each([1, 2].flatMap((format) => KINDS.map((kind) => [format, kind])))("
   if (format >= 2) answers.internal.data.invitations.nodes[0].usable = false;
   // A source's login id is no account to revoke.
   for (const { data } of Object.values(answers)) withoutLogins(data);
-  const sinceFormat2 = it.runIf(format >= 2);
+  const sinceFormat2 = (name, run) => format >= 2 && it(name, run);
   const emptyHome = (more) => makeHome({ empty: true, samples: true, embedded: kind === "embedded", ...more });
   let [hub, receiver] = [null, null];
   beforeAll(async () => {

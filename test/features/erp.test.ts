@@ -89,12 +89,12 @@ test("a list joins by an address that its own realm verified, and by no other re
 
 test("asking what would be refused changes nothing", async () => {
   await load("hr", ["id,name,login", "1,Aoi,aoi"]);
-  const [id, events] = [await idOf("hr", 1), await hub.eventCount()];
+  const id = await idOf("hr", 1);
+  const state = () =>
+    hub.person(id, "version status lineage { nodes { type } } scheduledChanges { id } access { service }");
+  const before = await state();
   const refusals = (api) => api.ask(`{ personRefusals(personId: "${id}") { mutation subject } }`);
   expect(await refusals(hub)).toEqual([]);
   expect(await refusals(await hub.as(["identity:write"]))).toContainEqual({ mutation: "endLink", subject: own("hr") });
-  expect([
-    await hub.eventCount(),
-    await hub.person(id, "status scheduledChanges { id } access { service exception { granted } }"),
-  ]).toEqual([events, { status: "ACTIVE", scheduledChanges: [], access: [{ service: own("hr"), exception: null }] }]);
+  expect(await state()).toEqual(before);
 });

@@ -67,7 +67,7 @@ class EmbeddedRun {
         file,
         ["id,name", ...Array.from({ length: STAFF }, (_, n) => `${n + 1},Name ${n} ${night}`)].join("\n"),
       );
-      await this.command("import", file, "--source", "hr", "--realm", "village-c", "--bond", "internal");
+      await this.command("import", file, "--source", "hr", "--realm", "village-c", "--bond", "internal", "--force");
     }
     await this.trial.until(
       "the log to be cut",

@@ -167,10 +167,11 @@ describeInBrowser("a clerk's work in the console", () => {
     expect((await hub.person(id)).status).toBe("BLOCKED");
     await save(page, null);
     expect((await hub.person(id)).status).toBe("INACTIVE");
+    await page.getByText("The status changed from Blocked to Inactive.").waitFor();
 
     const kept = await hub.register({ displayName: "Sam Kept", realm: "village-b", bond: "contracted" });
     await hub.merge(id, kept.id, { status: "ACTIVE" });
-    await save(page, "Change status", { Status: "Blocked" });
+    await fillIn(page, "Change status", { Status: "Blocked" });
     await page.getByText("Your change was not saved.").waitFor();
   });
 

@@ -16,11 +16,16 @@ import type { Command } from "./write/engine.js";
 /** What happens to a record as a whole. */
 export type RecordChange = "merge" | "unmerge" | "erase";
 
+export interface Written {
+  readonly draft: Draft;
+  readonly command: Pick<Command<unknown>, "via" | "reason" | "scheduled" | "save">;
+}
+
 export interface AfterWrite {
   readonly acting: Acting;
   readonly transaction: Transaction;
-  readonly draft: Draft;
-  readonly command: Pick<Command<unknown>, "via" | "reason" | "scheduled" | "save">;
+  /** They have one reason, and no person in common. */
+  readonly writes: readonly Written[];
 }
 
 /** What only a server has opened or read. */
@@ -57,7 +62,7 @@ export interface Feature {
   readonly before?: Partial<Record<RecordChange, (sql: Sql, recordId: string) => Promise<void>>>;
   /** Follows a command in its transaction, once it is written. `applies` does no I/O, and `run` may write with `writeIn`. */
   readonly after?: {
-    applies(draft: Draft, command: AfterWrite["command"]): boolean;
+    applies(draft: Draft, command: Written["command"]): boolean;
     run(written: AfterWrite): Promise<void>;
   };
   /** For an unmerge's warnings: SQL that gives a `code`, a `what` and a `recordId` for each row of the realms `$3` that the records `$1` got after `$2`. */

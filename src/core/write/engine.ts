@@ -6,13 +6,13 @@ import { sqlState } from "../../db/faults.js";
 import type { Sql } from "../../db/sql.js";
 import { BRIEF_WAIT_MS, type Transaction } from "../../db/writes.js";
 import { batched, type Lookup } from "../../kernel/batching.js";
-import { HubError, Unavailable } from "../../kernel/errors.js";
+import { HubError } from "../../kernel/errors.js";
 import { limits } from "../../kernel/limits.js";
 import { describeFault } from "../../kernel/log.js";
 import { optionalText } from "../../kernel/text.js";
 import { type Caller, oncePerSight, type Sight } from "../access/caller.js";
 import { actAs } from "../access/writer.js";
-import type { AfterWrite } from "../feature.js";
+import type { Written } from "../feature.js";
 import type { Acting, Hub } from "../hub.js";
 import type { Join } from "../join.js";
 import type { DirectoryView } from "../ports/directory.js";
@@ -66,6 +66,8 @@ function decided(draft: Draft, { reason, via }: Pick<Command<unknown>, "reason" 
   return { draft, via, reason: optionalText(reason, limits.reasonLength, ["reason"]) };
 }
 
+const needsOf = ({ persons, claims }: Draft): string[] => [...persons.keys(), ...claims.keys()];
+
 async function lock(sql: Sql, recordIds: readonly string[]): Promise<void> {
   await sql.query({ name: "lock", text: "select identity.lock_persons($1)" }, [recordIds]);
 }
@@ -111,8 +113,9 @@ class Engine {
         const write = decided(draft, command);
         const result = command.decide(draft, undefined);
         if (command.dryRun || draft.changes.count === 0) return { result };
-        const needs = [...draft.persons.keys(), ...draft.claims.keys()];
-        const hasHooks = hooksFor(hub, draft).length + followersOf(hub, draft, command).length > 0;
+        const needs = needsOf(draft);
+        const hasHooks =
+          hooksFor(hub, draft).length > 0 || hub.features.some(({ after }) => after?.applies(draft, command));
         if (needs.some((key) => taken.has(key)) || hub.database.writes.isBusy(needs) || hasHooks)
           return { runAlone: [...draft.persons.keys()] };
         for (const key of needs) taken.add(key);
@@ -160,12 +163,11 @@ function hooksFor({ features }: Hub, { changes }: Draft): ((sql: Sql) => Promise
   });
 }
 
-function followersOf(
-  { features }: Hub,
-  draft: Draft,
-  command: AfterWrite["command"],
-): ((written: AfterWrite) => Promise<void>)[] {
-  return features.flatMap(({ after }) => (after?.applies(draft, command) ? after.run : []));
+async function follow(acting: Acting, transaction: Transaction, all: readonly Written[]): Promise<void> {
+  for (const { after } of acting.hub.features) {
+    const writes = all.filter(({ draft, command }) => after?.applies(draft, command));
+    if (writes.length > 0) await after?.run({ acting, transaction, writes });
+  }
 }
 
 /** Runs a command in a transaction that is open already. `onWrite` hears of the draft just before it is written. */
@@ -198,28 +200,51 @@ export async function writeIn<Result, Facts>(
   }
   if (command.save) await actAs(sql, acting, { reason: write.reason });
   await command.save?.(sql, result, transaction);
-  for (const follow of followersOf(hub, draft, command)) await follow({ acting, transaction, draft, command });
+  await follow(acting, transaction, [{ draft, command }]);
   return result;
 }
 
-/** Runs many callers' commands in a transaction that holds their people's locks. Gives each one's refusal, or null. */
+/**
+ * Runs many callers' commands in a transaction that holds their people's locks, and gives each one's refusal, or null.
+ * Those of one caller and reason are written together, and must have no person in common.
+ */
 export async function writeEach(
   hub: Hub,
   transaction: Transaction,
   requests: readonly Request[],
 ): Promise<(HubError | null)[]> {
-  const refusals: (HubError | null)[] = [];
-  for (const { caller, command } of requests) {
-    let isWriting = false;
-    try {
-      await writeIn({ hub, caller }, transaction, command, () => (isWriting = true));
-      refusals.push(null);
-    } catch (error) {
-      if (isWriting || !(error instanceof HubError) || error instanceof Unavailable) throw error;
-      refusals.push(error);
-    }
+  const { sql } = transaction;
+  const refusals = new Map<Request, HubError>();
+  const kinds = requests.map(({ caller, command }) => JSON.stringify([caller, command.reason]));
+  for (const kind of new Set(kinds)) {
+    const alike = requests.filter((_, place) => kinds[place] === kind);
+    const { caller } = alike[0] as Request;
+    const loaded = await load(
+      hub,
+      sql,
+      caller,
+      alike.map(({ command }) => command.concerns),
+    );
+    const writes = alike.flatMap((request) => {
+      const [{ command }, draft] = [request, new Draft(hub, loaded, caller)];
+      try {
+        command.decide(draft, undefined);
+        return { ...decided(draft, command), command };
+      } catch (error) {
+        if (!(error instanceof HubError)) throw error;
+        refusals.set(request, error);
+        return [];
+      }
+    });
+    // A merge may have come between choosing the commands and locking their people.
+    const needs = writes.flatMap(({ draft }) => needsOf(draft));
+    if (new Set(needs).size < needs.length) throw new Error("Two commands concern one person.");
+    const changing = writes.filter(({ draft }) => draft.changes.count > 0);
+    for (const hook of changing.flatMap(({ draft }) => hooksFor(hub, draft))) await hook(sql);
+    if (changing.length > 0) await sql.query(...statementFor(hub, changing, null));
+    await follow({ hub, caller }, transaction, writes);
   }
-  return refusals;
+  return requests.map((request) => refusals.get(request) ?? null);
 }
 
 /** The change is committed by now, so a failure here must not look like its own. */

@@ -62,8 +62,12 @@ export const accessFeature: Feature = {
   // Posts, attributes and exceptions are saved by their commands. The job follows the other changes, within a second or two.
   after: {
     applies: (draft, { save }) => save !== undefined && draft.persons.size > 0,
-    async run({ transaction: { sql }, draft }) {
-      if ((await sql.query(HAS_OWN)).length > 0) await refresh(sql, [...draft.persons.keys()]);
+    async run({ transaction: { sql }, writes }) {
+      if ((await sql.query(HAS_OWN)).length > 0)
+        await refresh(
+          sql,
+          writes.flatMap(({ draft }) => [...draft.persons.keys()]),
+        );
     },
   },
   disclosure: {

@@ -1,6 +1,6 @@
 // What someone changes by hand is kept beside the statements, as a decision, and the person is settled again.
 import type { Caller } from "../../core/access/caller.js";
-import type { AfterWrite } from "../../core/feature.js";
+import type { AfterWrite, Written } from "../../core/feature.js";
 import type { Acting } from "../../core/hub.js";
 import type { Draft } from "../../core/write/draft.js";
 import { type Command, writeIn } from "../../core/write/engine.js";
@@ -119,13 +119,14 @@ export function recordsToSettle(draft: Draft): string[] {
   ];
 }
 
-export async function settleAfter({ acting, transaction, draft, command }: AfterWrite): Promise<void> {
+/** Keeps what a write changed as decisions, and gives the realms that its people have just left. */
+function noteWrite(settler: Settler, { draft, command }: Written): Map<PersonState, string> {
   const { records, byHand } = draft.changes;
   const isUnmerge = draft.changes.ofRecords().some(([change]) => change === "unmerge");
   const merged = [...records].find(([now, before]) => now.mergedIntoId !== null && before.mergedIntoId === null);
   const { scheduled } = command;
 
-  function noteChange(settler: Settler, person: PersonState, now: RecordState, before: RecordState): void {
+  function noteChange(person: PersonState, now: RecordState, before: RecordState): void {
     if (before.mergedIntoId !== null && now.mergedIntoId === null) {
       for (const id of [now.id, before.mergedIntoId])
         settler.dropDecisions(settler.draft.find(id)?.person ?? person, ({ mergedId }) => mergedId === now.id);
@@ -137,34 +138,36 @@ export async function settleAfter({ acting, transaction, draft, command }: After
       decideStatus(settler, person, scheduled && { day: scheduled.day, at: Date.parse(scheduled.decidedAt) });
   }
 
-  function first(settler: Settler): Map<PersonState, string> {
-    const personOf = (id: string): PersonState => settler.draft.find(id)?.person as PersonState;
-    const lived = new Map<PersonState, string>();
-    for (const [now, before] of records) {
-      if (!settler.draft.find(now.id)) continue;
-      noteChange(settler, personOf(now.id), now, before);
-      if (now.realmKey !== before.realmKey) lived.set(personOf(now.id), before.realmKey);
-    }
-    if (merged) {
-      const [{ id: mergedId }, { status }] = merged;
-      const person = personOf(mergedId);
-      // Where the two differed, whoever merged them has named the status.
-      const isNamed =
-        status !== person.canonical.status ||
-        [...records].some(([now, before]) => now.id === person.canonical.id && now.status !== before.status);
-      if (isNamed) decideStatus(settler, person, { mergedId });
-      else settler.keepDeactivation(person, mergedId);
-    }
-    for (const { recordId, fact, of = "" } of byHand) {
-      if (!settler.draft.find(recordId)) continue;
-      if (fact === "status") decideStatus(settler, personOf(recordId));
-      else if (fact === "posts") decidePosts(settler, personOf(recordId), of);
-      else if (fact === "coming change") callOff(settler, personOf(recordId), of);
-    }
-    return lived;
+  const personOf = (id: string): PersonState => settler.draft.find(id)?.person as PersonState;
+  const lived = new Map<PersonState, string>();
+  for (const [now, before] of records) {
+    if (!settler.draft.find(now.id)) continue;
+    noteChange(personOf(now.id), now, before);
+    if (now.realmKey !== before.realmKey) lived.set(personOf(now.id), before.realmKey);
   }
+  if (merged) {
+    const [{ id: mergedId }, { status }] = merged;
+    const person = personOf(mergedId);
+    // Where the two differed, whoever merged them has named the status.
+    const isNamed =
+      status !== person.canonical.status ||
+      [...records].some(([now, before]) => now.id === person.canonical.id && now.status !== before.status);
+    if (isNamed) decideStatus(settler, person, { mergedId });
+    else settler.keepDeactivation(person, mergedId);
+  }
+  for (const { recordId, fact, of = "" } of byHand) {
+    if (!settler.draft.find(recordId)) continue;
+    if (fact === "status") decideStatus(settler, personOf(recordId));
+    else if (fact === "posts") decidePosts(settler, personOf(recordId), of);
+    else if (fact === "coming change") callOff(settler, personOf(recordId), of);
+  }
+  return lived;
+}
+
+export async function settleAfter({ acting, transaction, writes }: AfterWrite): Promise<void> {
+  const recordIds = writes.flatMap(({ draft }) => recordsToSettle(draft));
   await writeIn(asHub(acting), transaction, {
-    ...settling(acting, recordsToSettle(draft), first),
-    reason: command.reason,
+    ...settling(acting, recordIds, (settler) => new Map(writes.flatMap((one) => [...noteWrite(settler, one)]))),
+    reason: writes[0]?.command.reason,
   });
 }

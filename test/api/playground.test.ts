@@ -267,7 +267,7 @@ describe.skipIf(!executablePath || !onServer)("the playground in Chromium", () =
     await page.getByLabel("Close Tab").first().click();
     await expect.poll(tabTitles).toEqual(TABS.slice(1));
     await bringBack("Visitor");
-    await page.waitForFunction(() => JSON.parse(sessionStorage.getItem("graphiql:tabState")).activeTabIndex === 7);
+    await page.waitForFunction(() => JSON.parse(sessionStorage.getItem("graphiql:tabState"))?.activeTabIndex === 7);
     await page.reload();
     await expect.poll(tabTitles).toEqual([...TABS.slice(1), "Visitor"]);
     await editor(".result-window").waitFor();

@@ -326,7 +326,7 @@ describe("the manager", () => {
       return count;
     }
     const few = await countFor(people.slice(0, 1));
-    expect(few).toBeLessThanOrEqual(5);
+    expect(few).toBe(3);
     expect(await countFor(Array.from({ length: 1000 }, (_, n) => people[n % 16]))).toBe(few);
   });
 });

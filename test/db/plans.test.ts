@@ -43,9 +43,9 @@ test("lookups that were first run on an empty hub read no table whole, straight 
   const { nodes } = await hub.ask(`{ persons(first: ${ASKED}) { nodes { id } } }`);
   const spy = vi.spyOn(sql, "query");
   await readEverything(nodes.map(({ id }) => id));
-  // Jobs are reading all the new people in the background.
+  // Jobs are reading all the new people in the background. A lookup takes only lists.
   const lookups = spy.mock.calls.filter(
-    ([{ name }]) => name && !/^(duplicate-|access-behind|changes-since)/.test(name),
+    ([{ name }, values = []]) => name && values.every(Array.isArray) && !/^(duplicate-|access-behind)/.test(name),
   );
   spy.mockRestore();
   expect(new Set(lookups.map(([{ name }]) => name)).size).toBeGreaterThan(10);
